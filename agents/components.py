@@ -1,0 +1,109 @@
+"""What an admin can configure: connectors, middleware and context providers.
+
+A component's fields are its settings. They alone yield its admin form, its validation and its TOML keys.
+"""
+
+from collections.abc import Mapping
+from functools import cache
+from typing import Annotated, Any, ClassVar, Literal
+
+import msgspec
+import msgspec.inspect
+
+from agents.messages import Message
+from agents.parts import Update
+from agents.pipeline import Handler, Request, Stream
+from agents.updates import fold
+
+Secret = Annotated[str, msgspec.Meta(extra={"secret": True})]
+"""A setting that is stored encrypted, and never shown again."""
+
+Address = Annotated[str, msgspec.Meta(extra={"address": True})]
+"""A setting that says where secrets are sent. Whoever changes it must give them again."""
+
+
+class Setting(msgspec.Struct, frozen=True):
+    """One field of a component, as forms and files need to know it."""
+
+    name: str
+    type: msgspec.inspect.Type
+    title: str
+    description: str
+    required: bool
+    default: Any
+    secret: bool
+    address: bool
+
+
+class Component(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    @classmethod
+    @cache
+    def settings(cls) -> tuple[Setting, ...]:
+        info = msgspec.inspect.type_info(cls)
+        assert isinstance(info, msgspec.inspect.StructType)
+        return tuple(map(_describe, info.fields))
+
+    def __repr__(self) -> str:
+        shown = [f"{s.name}={'…' if s.secret else repr(getattr(self, s.name))}" for s in self.settings()]
+        return f"{type(self).__name__}({', '.join(shown)})"
+
+
+def _describe(field: msgspec.inspect.Field) -> Setting:
+    meta = field.type if isinstance(field.type, msgspec.inspect.Metadata) else msgspec.inspect.Metadata(field.type)
+    schema, extra = meta.extra_json_schema or {}, meta.extra or {}
+    return Setting(
+        name=field.name,
+        type=meta.type,
+        title=schema.get("title") or field.name.replace("_", " ").capitalize(),
+        description=schema.get("description", ""),
+        required=field.required,
+        default=None if field.default is msgspec.NODEFAULT else field.default,
+        secret="secret" in extra,
+        address="address" in extra,
+    )
+
+
+class Connector(Component, frozen=True):
+    """Translates between the framework and one kind of backend. It fails with `BackendError`."""
+
+    presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {}
+    """Settings for well-known services, by the name that an admin picks."""
+
+    notice: ClassVar[str] = ""
+    """What everyone who chats through this connector should be told."""
+
+    def __call__(self, request: Request) -> Stream:
+        raise NotImplementedError
+
+    async def models(self) -> list[str]:
+        """The names that the backend accepts as `request.model`."""
+        raise NotImplementedError
+
+    async def prepare(self) -> None:
+        """Do ahead of time whatever would slow the first call, without using the network."""
+
+
+class Layer(Component, frozen=True):
+    """Middleware with settings. It wraps the whole run, or each model call, as `level` says."""
+
+    level: ClassVar[Literal["agent", "chat"]] = "agent"
+
+    def __call__(self, request: Request, call_next: Handler) -> Stream:
+        raise NotImplementedError
+
+
+class Provider(Component, frozen=True):
+    """Adds context to a run: instructions, messages or chat middleware. What it adds is never stored."""
+
+    async def provide(self, request: Request) -> Request:
+        return request
+
+    async def observe(self, request: Request, reply: Message) -> None:
+        """Called once the reply has succeeded."""
+
+    async def __call__(self, request: Request, call_next: Handler) -> Stream:
+        updates: list[Update] = []
+        async for update in call_next(await self.provide(request)):
+            updates.append(update)
+            yield update
+        await self.observe(request, fold(Message(request.agent), updates))

@@ -1,0 +1,59 @@
+"""Why a model call failed, in terms that are the same for every backend."""
+
+from enum import StrEnum
+
+
+class Cause(StrEnum):
+    AUTH = "auth"
+    QUOTA = "quota"
+    RATE_LIMIT = "rate_limit"
+    OVERFLOW = "overflow"
+    FILTERED = "filtered"
+    NOT_FOUND = "not_found"
+    REJECTED = "rejected"
+    UNAVAILABLE = "unavailable"
+    UNREACHABLE = "unreachable"
+    TIMEOUT = "timeout"
+    DROPPED = "dropped"
+    UNREADABLE = "unreadable"
+    SETUP = "setup"
+
+    @property
+    def explanation(self) -> str:
+        """A sentence that anyone may see."""
+        return _EXPLANATIONS[self]
+
+    @property
+    def is_brief(self) -> bool:
+        """Whether the same request may well succeed in a moment."""
+        return self in (Cause.RATE_LIMIT, Cause.UNAVAILABLE, Cause.UNREACHABLE, Cause.DROPPED)
+
+
+_EXPLANATIONS = {
+    Cause.AUTH: "The model service refused the API key.",
+    Cause.QUOTA: "The account with the model service is out of credit or quota.",
+    Cause.RATE_LIMIT: "The model service is getting too many requests and has hit its rate limit.",
+    Cause.OVERFLOW: "The conversation is too long for this model. Start a new one, or send less.",
+    Cause.FILTERED: "The model service's content filter blocked this.",
+    Cause.NOT_FOUND: "The model service does not know this model or address.",
+    Cause.REJECTED: "The model service rejected the request.",
+    Cause.UNAVAILABLE: "The model service is unavailable or had an error.",
+    Cause.UNREACHABLE: "The model service could not be reached.",
+    Cause.TIMEOUT: "The model service took too long to answer.",
+    Cause.DROPPED: "The connection to the model service was lost before the reply ended.",
+    Cause.UNREADABLE: "The model service sent something that is not a model's answer.",
+    Cause.SETUP: "This agent is not set up properly. An admin can fix it.",
+}
+
+
+class BackendError(Exception):
+    """A failed call. `detail` holds the backend's own words, which only staff should see."""
+
+    def __init__(
+        self, cause: Cause, detail: str = "", *, status: int | None = None, retry_after: float | None = None
+    ) -> None:
+        self.cause = cause
+        self.detail = f"HTTP {status}: {detail}" if status else detail
+        self.status = status
+        self.retry_after = retry_after
+        super().__init__(f"{cause.explanation} {self.detail}".rstrip())

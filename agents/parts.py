@@ -1,0 +1,77 @@
+"""What a message is made of. Every part is also an update: a stream yields it to add it to the reply."""
+
+import base64
+import mimetypes
+from typing import Any, TypeVar
+from urllib.parse import urlsplit
+
+import msgspec
+
+
+class Update(msgspec.Struct, frozen=True, omit_defaults=True, tag_field="type", tag=str.lower):
+    """One step of a reply. Its JSON is tagged with its class name in lower case."""
+
+
+class Part(Update, frozen=True):
+    """A piece of a message. Subclass it and apply `register` to add a kind."""
+
+
+Kind = TypeVar("Kind", bound=type[Update])
+_kinds: dict[object, type[Update]] = {}
+
+
+def register(kind: Kind) -> Kind:
+    """Let `load` read this kind of part or update back from JSON."""
+    _kinds[kind.__struct_config__.tag] = kind
+    return kind
+
+
+@register
+class Text(Part, frozen=True):
+    text: str
+
+
+@register
+class Thought(Part, frozen=True):
+    """A model's reasoning. The person sees it folded; no other agent sees it at all."""
+
+    text: str
+
+
+@register
+class Image(Part, frozen=True):
+    """An image, by URL or as bytes with their media type."""
+
+    url: str = ""
+    data: bytes = b""
+    media_type: str = ""
+    name: str = ""
+    width: int = 0
+    height: int = 0
+
+    def __post_init__(self) -> None:
+        if not self.url and not (self.data and self.media_type):
+            raise ValueError("An image needs a url, or data and a media_type.")
+        if not self.media_type:
+            inferred, _ = mimetypes.guess_type(urlsplit(self.url).path)
+            msgspec.structs.force_setattr(self, "media_type", inferred or "")
+
+    @property
+    def uri(self) -> str:
+        return self.url or f"data:{self.media_type};base64,{base64.b64encode(self.data).decode()}"
+
+
+class Unknown(Part, frozen=True):
+    """A stored part whose kind is not registered here. It is written back exactly as it was read."""
+
+    stored: dict[str, Any]
+
+
+def dump(update: Update) -> Update | dict[str, Any]:
+    """The value to hand to a msgspec encoder."""
+    return update.stored if isinstance(update, Unknown) else update
+
+
+def load(stored: dict[str, Any]) -> Update:
+    kind = _kinds.get(stored.get("type"))
+    return msgspec.convert(stored, kind) if kind else Unknown(stored)
