@@ -47,13 +47,8 @@ _EXPLANATIONS = {
 
 
 class BackendError(Exception):
-    """A failed call. `detail` holds the backend's own words, which only staff should see."""
+    """A failed call. `detail` holds the backend's own words and status, which only staff should see."""
 
-    def __init__(
-        self, cause: Cause, detail: str = "", *, status: int | None = None, retry_after: float | None = None
-    ) -> None:
-        self.cause = cause
-        self.detail = f"HTTP {status}: {detail}" if status else detail
-        self.status = status
-        self.retry_after = retry_after
-        super().__init__(f"{cause.explanation} {self.detail}".rstrip())
+    def __init__(self, cause: Cause, detail: str = "", *, retry_after: float | None = None) -> None:
+        super().__init__(f"{cause.explanation} {detail}".rstrip())
+        self.cause, self.detail, self.retry_after = cause, detail, retry_after

@@ -20,18 +20,21 @@ class Registry(Mapping[str, type[C]], Generic[C]):
 
     def register(self, name: str) -> Callable[[Registered], Registered]:
         def decorate(component: Registered) -> Registered:
-            if self._registered.setdefault(name, component) != component:
-                raise ValueError(f"{name!r} is already registered in {self._group}.")
+            self._add(name, component)
             return component
 
         return decorate
+
+    def _add(self, name: str, component: type) -> None:
+        if self._registered.setdefault(name, component) is not component:
+            raise ValueError(f"{name!r} is already registered in {self._group}.")
 
     @cached_property
     def _components(self) -> dict[str, type[C]]:
         for module in pkgutil.iter_modules(import_module(self._package).__path__):
             import_module(f"{self._package}.{module.name}")
         for entry in entry_points(group=self._group):
-            self.register(entry.name)(entry.load())
+            self._add(entry.name, entry.load())
         return self._registered
 
     def __getitem__(self, name: str) -> type[C]:

@@ -1,0 +1,74 @@
+"""The Chat Completions API: OpenAI's, and that of every server which imitates it."""
+
+import asyncio
+import re
+from contextlib import aclosing
+from typing import Annotated, Literal
+
+from msgspec import Meta
+from msgspec.structs import force_setattr
+
+from agents.components import Address, Connector, Secret
+from agents.connectors.openai_chat import client
+from agents.connectors.openai_chat.request import encode
+from agents.connectors.openai_chat.response import decode, model_names
+from agents.pipeline import Request, Stream
+from agents.registry import connectors
+
+# No user name, since the address is not stored as a secret, and no query, since the SDK appends paths to it.
+_URL = re.compile(r"https?://[^\s/@?#:][^\s/@?#]*(/[^\s?#]*)?", re.IGNORECASE)
+
+
+@connectors.register("openai-chat")
+class OpenAIChat(Connector, frozen=True, kw_only=True):
+    """OpenAI, or any server that speaks its Chat Completions API."""
+
+    presets = {
+        "OpenAI": {"base_url": "https://api.openai.com/v1", "token_limit_field": "max_completion_tokens"},
+        "OpenRouter": {"base_url": "https://openrouter.ai/api/v1"},
+        "DeepSeek": {"base_url": "https://api.deepseek.com/v1"},
+        "Groq": {"base_url": "https://api.groq.com/openai/v1"},
+        "Mistral": {"base_url": "https://api.mistral.ai/v1"},
+        "Ollama": {"base_url": "http://127.0.0.1:11434/v1"},
+        "LM Studio": {"base_url": "http://127.0.0.1:1234/v1"},
+        "llama.cpp": {"base_url": "http://127.0.0.1:8080/v1"},
+    }
+
+    base_url: Annotated[Address, Meta(title="Base URL", description="The API's address. It usually ends in /v1.")]
+    api_key: Annotated[Secret, Meta(title="API key", description="A server of your own may need none.")] = ""
+    token_limit_field: Annotated[
+        Literal["max_tokens", "max_completion_tokens"],
+        Meta(description="OpenAI's reasoning models refuse max_tokens; Ollama ignores max_completion_tokens."),
+    ] = "max_tokens"
+    timeout: Annotated[float, Meta(ge=1, le=3600, description="Seconds that the backend may stay silent.")] = 600.0
+    proxy: Annotated[Address, Meta(description="An HTTP proxy to go through. The environment's is ignored.")] = ""
+
+    def __post_init__(self) -> None:
+        # People paste the whole endpoint from a vendor's example, and stray spaces with it.
+        base_url = self.base_url.strip().rstrip("/").removesuffix("/chat/completions").removesuffix("/models")
+        force_setattr(self, "base_url", base_url)
+        force_setattr(self, "api_key", self.api_key.strip())
+        for name, url in {"base_url": base_url, "proxy": self.proxy or base_url}.items():
+            if not _URL.fullmatch(url):
+                raise ValueError(f"{name} must start with http:// or https:// and hold no password, query or space.")
+        if not (self.api_key.isascii() and self.api_key.isprintable()):
+            raise ValueError("api_key holds a character that no key has. Copy it again.")
+
+    async def prepare(self) -> None:
+        await client.connect(self)
+
+    async def models(self) -> list[str]:
+        async with client.call(self, "models") as body:
+            return model_names(b"".join([chunk async for chunk in body]))
+
+    async def __call__(self, request: Request) -> Stream:
+        if any(message.images for message in request.messages):  # Megabytes of base64 would stall the loop.
+            payload = await asyncio.to_thread(encode, request, self.token_limit_field)
+        else:
+            payload = encode(request, self.token_limit_field)
+        async with (
+            client.call(self, "chat/completions", payload) as body,
+            aclosing(decode(body, request.model)) as updates,
+        ):
+            async for update in updates:
+                yield update
