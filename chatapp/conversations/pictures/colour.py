@@ -33,8 +33,8 @@ def _deep_grey_to_eight_bits(image: Image.Image) -> Image.Image:
     black = min(0, darkest)
     white = 65535 if image.mode.startswith("I;16") else max(1, lightest)
     grey = levels.point(lambda level: (level - black) * (255 / (white - black)) + 0.5).convert("L")
-    if grey.info.pop("transparency", None) is not None:
-        grey.putalpha(image.convert("LA").getchannel("A"))
+    if (clear := grey.info.pop("transparency", None)) is not None:
+        grey.putalpha(image.convert("I").point([0 if level == clear else 255 for level in range(65536)], "L"))
     return grey
 
 

@@ -3,7 +3,6 @@
 import re
 from xml.etree.ElementTree import Element, SubElement
 
-_SVG = "{http://www.w3.org/2000/svg}"
 _LINE_BREAKING_TAGS = ("}br", "}div", "}li", "}p", "}tr")
 _LINE_HEIGHT = 1.3
 
@@ -21,12 +20,13 @@ def _replace(label: Element) -> None:
     lines = [line.strip() for line in _words(label).splitlines() if line.strip()]
     x = _length(label, "x") + _length(label, "width") / 2
     y = _length(label, "y") + _length(label, "height") / 2
-    label.tag = f"{_SVG}g"
+    namespace = label.tag.removesuffix("foreignObject")
+    label.tag = f"{namespace}g"
     del label[:]
     for index, line in enumerate(lines):
         offset = (index - (len(lines) - 1) / 2) * _LINE_HEIGHT
         centred = {"text-anchor": "middle", "dominant-baseline": "central", "stroke": "none"}
-        SubElement(label, f"{_SVG}text", centred, x=str(x), y=str(y), dy=f"{offset}em").text = line
+        SubElement(label, f"{namespace}text", centred, x=str(x), y=str(y), dy=f"{offset}em").text = line
 
 
 def _words(element: Element) -> str:

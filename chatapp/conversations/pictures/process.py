@@ -60,7 +60,8 @@ def _picture_from(child: subprocess.CompletedProcess[bytes]) -> Picture:
         raise UnreadableError(child.stdout.decode())
     if child.returncode < 0:  # Native code aborts when it is denied memory.
         raise UnreadableError(TOO_COMPLEX)
-    child.check_returncode()
+    if child.returncode:  # Its traceback is on the server's standard error.
+        raise UnreadableError("could not be read. Try a screenshot or another format.")
     header, _, data = child.stdout.partition(b"\n")
     media_type, width, height = header.decode().split()
     return Picture(data, media_type, int(width), int(height))

@@ -1,6 +1,7 @@
 """Draws an SVG from its own content alone."""
 
 import re
+from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import cast
@@ -22,6 +23,7 @@ _SELF_CONTAINED = re.compile(r"#[\w.-]+\Z|data:[^,#]*,")
 def draw(data: bytes) -> bytes:
     """A PNG of the drawing, as large as a picture may be."""
     root = _parse(data)
+    _size_by_view_box(root)
     _drop_outside_references(root)
     replace_html_labels(root)
     # resvg leaves text out unless it finds the font or, failing that, the serif one. A server may have no fonts at
@@ -52,6 +54,14 @@ def _parse(data: bytes) -> Element:
         if not element.tag.startswith("{"):  # Markup copied out of a web page names no namespace.
             element.tag = _NAMESPACE + element.tag
     return root
+
+
+def _size_by_view_box(root: Element) -> None:
+    # resvg rounds a drawing's own size to whole pixels before it scales, which would put a tiny one out of shape.
+    with suppress(ValueError, ZeroDivisionError):
+        _, _, width, height = map(float, root.get("viewBox", "").replace(",", " ").split())
+        scale = MAX_SIDE / max(width, height)
+        root.attrib.update(width=str(width * scale), height=str(height * scale))
 
 
 def _drop_outside_references(root: Element) -> None:
