@@ -1,0 +1,57 @@
+"""The built-in model. The server imports only this module, `job` and `process`.
+
+The rest runs in a child process: `worker` takes a job, and `reply` follows it from the download to the last token.
+"""
+
+from contextlib import aclosing
+from importlib.util import find_spec
+from typing import Annotated
+
+from msgspec import Meta
+
+from agents.components import Connector
+from agents.connectors.local import process
+from agents.connectors.local.job import Job
+from agents.errors import BackendError, Cause
+from agents.pipeline import Request, Stream
+from agents.registry import connectors
+
+TEXT_MODEL = "HuggingFaceTB/SmolLM2-360M-Instruct"
+SMALLEST_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+VISION_MODEL = "HuggingFaceTB/SmolVLM-256M-Instruct"
+
+EXTRA = ("filelock", "httpx2", "huggingface_hub", "numpy", "onnx", "onnxruntime", "safetensors", "tokenizers")
+
+
+@connectors.register("local")
+class Local(Connector, frozen=True):
+    """A tiny model that runs on this server and needs no key. It is downloaded from huggingface.co on first use.
+
+    A model is named by its Hugging Face id, or by a folder that holds the same files.
+    """
+
+    notice = "This is a tiny built-in model that runs on this server. It is often wrong."
+
+    vision_model: Annotated[
+        str,
+        Meta(
+            description="Answers a message with images, and the two messages after it. A Hugging Face id or a folder."
+            " Leave it empty to send images to the agent's own model."
+        ),
+    ] = VISION_MODEL
+
+    @staticmethod
+    def is_installed() -> bool:
+        """Whether the `local` extra is there. It imports none of it."""
+        return all(map(find_spec, EXTRA))
+
+    async def models(self) -> list[str]:
+        return [TEXT_MODEL, SMALLEST_MODEL]
+
+    async def __call__(self, request: Request) -> Stream:
+        if not self.is_installed():
+            advice = "Run `make install` in a checkout, or `pip install 'parley[local]'`."
+            raise BackendError(Cause.SETUP, f"The built-in model needs the `local` extra. {advice}")
+        async with aclosing(process.run(Job.for_request(request, self.vision_model))) as updates:
+            async for update in updates:
+                yield update

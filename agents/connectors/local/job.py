@@ -1,0 +1,76 @@
+"""What the server asks of the worker: which model answers, and what it gets to read and see."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Self
+
+import msgspec
+
+from agents.errors import BackendError, Cause
+from agents.messages import Message, Role
+from agents.parts import Image, Text
+from agents.pipeline import Options, Request
+from agents.storage import data_dir
+
+# The vision model is poor at text, so an image holds its attention only for its own turn and two follow-ups.
+TURNS_IN_SIGHT = 3
+
+# Far past any small model's window, so this much is refused without a download or a tokenizer.
+MAX_CHARACTERS = 500_000
+
+
+class Turn(msgspec.Struct, frozen=True):
+    role: Role
+    content: tuple[str | bytes, ...]
+    """Texts and encoded images, in order."""
+
+
+class Job(msgspec.Struct, frozen=True):
+    model: str
+    turns: tuple[Turn, ...]
+    options: Options
+    store: Path
+
+    @classmethod
+    def for_request(cls, request: Request, vision_model: str) -> Self:
+        in_sight = _from_latest_image(request.messages)
+        turns = [_turn(message, seen=bool(in_sight)) for message in in_sight or request.messages]
+        if request.instructions:
+            turns.insert(0, Turn("system", (request.instructions,)))
+
+        characters = sum(len(item) for turn in turns for item in turn.content if isinstance(item, str))
+        if characters > MAX_CHARACTERS:
+            raise BackendError(Cause.OVERFLOW, f"The prompt has {characters:,} characters.")
+        model = vision_model if vision_model and in_sight else request.model
+        return cls(model, tuple(turns), request.options, data_dir() / "models")
+
+
+class Failure(msgspec.Struct, frozen=True):
+    """A `BackendError` on its way from the worker to the server."""
+
+    cause: Cause
+    detail: str
+
+
+def _from_latest_image(messages: Sequence[Message]) -> list[Message]:
+    """What the vision model reads, if a recent message has images. Given earlier turns, it answers those instead."""
+    asked = [index for index, message in enumerate(messages) if message.role == "user"]
+    for start in reversed(asked[-TURNS_IN_SIGHT:]):
+        if messages[start].images:
+            return [message for index, message in enumerate(messages) if index >= start or message.role == "system"]
+    return []
+
+
+def _turn(message: Message, *, seen: bool) -> Turn:
+    content: list[str | bytes] = []
+    for part in message.parts:
+        match part:
+            case Text(text):
+                content.append(text)
+            case Image(name=name) if not seen:
+                content.append(f"[An image: {name or 'unnamed'}]")
+            case Image(data=b""):
+                raise BackendError(Cause.REJECTED, "The built-in model fetches no image from a URL. Attach the file.")
+            case Image(data=data):
+                content.append(data)
+    return Turn(message.role, tuple(content))
