@@ -1,14 +1,13 @@
 """An agent: a model behind context providers and middleware."""
 
 from collections.abc import Sequence
-from functools import partial
 from typing import Self
 
 import msgspec
 from msgspec.structs import replace
 
 from agents.components import Provider
-from agents.history import History, recall
+from agents.history import History, Recall
 from agents.messages import Message
 from agents.middleware.retry import Retry
 from agents.perspective import perspective
@@ -49,8 +48,8 @@ class Agent(msgspec.Struct, frozen=True, kw_only=True):
             options=self.options,
             chat_middleware=tuple(self.chat_middleware),
         )
-        recalling = [partial(recall, history, self.context_tokens)] if history else []
-        return chain([*self.middleware, *recalling, *self.providers], self._chat, request)
+        recall = [Recall(history, self.context_tokens, self.vision)] if history else []
+        return chain([*self.middleware, *recall, *self.providers], self._chat, request)
 
     async def run(self, *messages: str | Message, history: History | None = None) -> Message:
         """Answer `messages` with one message: the folded stream."""

@@ -16,7 +16,7 @@ from agents.pipeline import Request, Stream
 from agents.registry import connectors
 
 # No user name, since the address is not stored as a secret, and no query, since the SDK appends paths to it.
-_URL = re.compile(r"https?://[^\s/@?#:][^\s/@?#]*(/[^\s?#]*)?", re.IGNORECASE)
+_URL = re.compile(r"https?://([\w.-]+|\[[\da-f:.]+\])(:\d{1,5})?(/[^\s?#]*)?", re.IGNORECASE)
 
 
 @connectors.register("openai-chat")
@@ -50,7 +50,7 @@ class OpenAIChat(Connector, frozen=True, kw_only=True):
         force_setattr(self, "api_key", self.api_key.strip())
         for name, url in {"base_url": base_url, "proxy": self.proxy or base_url}.items():
             if not _URL.fullmatch(url):
-                raise ValueError(f"{name} must start with http:// or https:// and hold no password, query or space.")
+                raise ValueError(f"{name} must look like https://host/v1, with no password, query or space.")
         if not (self.api_key.isascii() and self.api_key.isprintable()):
             raise ValueError("api_key holds a character that no key has. Copy it again.")
 

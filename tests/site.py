@@ -1,0 +1,161 @@
+"""A real `serve` process with a data folder of its own, and the people who use it."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import urlsplit
+from uuid import uuid4
+
+import httpx2
+
+PROJECT = Path(__file__).resolve().parents[1]
+PASSWORD = "correct horse battery"
+
+CATALOG = """
+[backends.lab]
+connector = "openai-chat"
+base_url = "{url}"
+api_key = "lab-secret-key"
+
+[agents.helper]
+name = "Helper"
+backend = "lab"
+model = "large"
+vision = true
+middleware = [{{ use = "retry", first_wait = 0.01 }}]
+
+[agents.plain]
+name = "Plain"
+backend = "lab"
+model = "small"
+context_tokens = 1000
+
+[agents.private]
+name = "Private"
+backend = "lab"
+model = "large"
+groups = ["insiders"]
+"""
+
+# Signing in is slow by design, so sessions are made ahead. The sign-in form has tests of its own.
+ACCOUNTS = """
+import json, uuid
+from django.contrib.auth.hashers import make_password
+from django.contrib.auth.models import User
+from django.test import Client
+
+password, accounts = make_password({password!r}), []
+for _ in range({count}):
+    name = "u" + uuid.uuid4().hex[:8]
+    user = User.objects.create(username=name, password=password, is_staff={admin}, is_superuser={admin})
+    client = Client()
+    client.force_login(user)
+    accounts.append([user.pk, name, client.cookies["sessionid"].value])
+print(json.dumps(accounts))
+"""
+
+
+def eventually(check, timeout=30):
+    """What `check` returns once that is true."""
+    deadline = time.monotonic() + timeout
+    while not (result := check()):
+        assert time.monotonic() < deadline, "It never happened."
+        time.sleep(0.02)
+    return result
+
+
+@dataclass
+class Person:
+    site: "Site"
+    id: int
+    name: str
+    session: str
+
+    def __post_init__(self):
+        token = uuid4().hex
+        self.cookies = {"sessionid": self.session, "csrftoken": token}
+        self.headers = {"Cookie": f"sessionid={self.session}; csrftoken={token}", "X-CSRFToken": token}
+
+    def request(self, method, path, **options):
+        return self.site.request(method, path, headers=self.headers, **options)
+
+    def upload(self, name, data):
+        return self.request("POST", "/attachments/", params={"name": name}, content=data)
+
+
+class Site:
+    def __init__(self, folder, command=(sys.executable, PROJECT / "manage.py"), **env):
+        self.folder, self.data, self.port = folder, folder / "data", 0
+        self._command, self._process, self._spare = list(command), None, {False: [], True: []}
+        self._http = httpx2.Client(trust_env=False, timeout=60, headers={"Connection": "close"})
+        self.env = {name: value for name, value in os.environ.items() if name != "DJANGO_SETTINGS_MODULE"}
+        self.env |= {"PARLEY_DATA_DIR": str(self.data), "DATABASE_URL": _new_database(), **env}
+
+    @property
+    def url(self):
+        return f"http://127.0.0.1:{self.port}"
+
+    @property
+    def log(self):
+        return (self.folder / "serve.log").read_text()
+
+    @property
+    def setup_link(self):
+        return re.findall(r"http://\S+/setup/\S+", self.log)[-1]
+
+    def manage(self, *arguments, check=True):
+        command = [*self._command, *arguments]
+        done = subprocess.run(command, env=self.env, cwd=self.folder, capture_output=True, text=True)
+        assert not check or done.returncode == 0, done.stderr
+        return done
+
+    def shell(self, code):
+        return self.manage("shell", "-v0", "-c", code).stdout
+
+    def apply(self, toml):
+        (self.folder / "catalog.toml").write_text(toml)
+        self.manage("apply", "catalog.toml")
+
+    def start(self):
+        with (self.folder / "serve.log").open("w") as log:
+            command = [*self._command, "serve", "--port", str(self.port)]
+            self._process = subprocess.Popen(command, env=self.env, cwd=self.folder, stdout=log, stderr=log)
+        eventually(lambda: "Parley is at" in self.log or self._process.poll() is not None, timeout=90)
+        assert self._process.poll() is None, self.log
+        self.port = self.port or int(re.search(r":(\d+)/", self.log)[1])
+        return self
+
+    def kill(self):
+        if self._process:
+            self._process.kill()
+            self._process.wait()
+
+    def request(self, method, path, **options):
+        self._http.cookies.clear()
+        return self._http.request(method, self.url + path, **options)
+
+    def people(self, count, admin=False):
+        spare = self._spare[admin]
+        if len(spare) < count:
+            spare += json.loads(self.shell(ACCOUNTS.format(password=PASSWORD, count=count + 20, admin=admin)))
+        return [Person(self, *spare.pop()) for _ in range(count)]
+
+    def person(self, admin=False):
+        return self.people(1, admin)[0]
+
+
+def _new_database():
+    """Where the suite runs on PostgreSQL, so does each site, in a database of its own."""
+    if not (url := os.environ.get("DATABASE_URL")):
+        return ""
+    import psycopg
+
+    name = f"site_{uuid4().hex}"
+    with psycopg.connect(url, autocommit=True) as connection:
+        connection.execute(f"CREATE DATABASE {name}")
+    return urlsplit(url)._replace(path=f"/{name}").geturl()
