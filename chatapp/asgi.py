@@ -1,0 +1,21 @@
+import os
+from typing import Any
+
+from django.core.asgi import get_asgi_application
+
+os.environ.setdefault("DJANGO_SETTINGS_MODULE", "chatapp.settings")
+http = get_asgi_application()
+
+# These import models, so they have to wait for Django to be set up.
+from channels.auth import AuthMiddlewareStack  # noqa: E402
+from channels.routing import ProtocolTypeRouter  # noqa: E402
+
+from chatapp.runs import supervisor  # noqa: E402
+from chatapp.runs.socket import ChatSocket  # noqa: E402
+
+router = ProtocolTypeRouter({"http": http, "websocket": AuthMiddlewareStack(ChatSocket.as_asgi())})
+
+
+async def application(scope: dict[str, Any], receive: Any, send: Any) -> None:
+    await supervisor.ensure_started()  # Daphne has no lifespan events.
+    await router(scope, receive, send)

@@ -1,0 +1,1 @@
+"""What admins configure, and how those rows become an `agents.Agent`."""

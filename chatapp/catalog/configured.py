@@ -1,0 +1,89 @@
+"""A row that holds one component's settings. Admin, the first-run page and `apply` all write through it."""
+
+import os
+import re
+from collections.abc import Mapping
+from typing import Any, ClassVar
+
+import msgspec
+from django.db import models
+
+from agents.components import Component
+from chatapp.catalog.encryption import seal, unseal
+
+
+class SettingError(Exception):
+    """A setting that is wrong. `key` is empty where the fault is in no single one."""
+
+    def __init__(self, key: str, problem: str) -> None:
+        super().__init__(f"{key}: {problem}" if key else problem)
+        self.key, self.problem = key, problem
+
+    @classmethod
+    def from_validation(cls, error: msgspec.ValidationError) -> "SettingError":
+        problem, _, path = str(error).partition(" - at `$")
+        key = path.strip(".`")
+        if field := re.fullmatch(r"Object (contains unknown|missing required) field `(.*)`", problem):
+            key = f"{key}.{field[2]}".lstrip(".")
+            problem = "There is no such setting." if "unknown" in field[1] else "This is required."
+        elif not key and (named := re.fullmatch(r"([a-z_]+) (.*)", problem)):  # Raised by the component itself.
+            key, problem = named[1], f"This {named[2]}"
+        return cls(key, problem)
+
+
+class Configured(models.Model):
+    registry: ClassVar[Mapping[str, type[Component]]]
+
+    use = models.CharField(max_length=100)
+    settings = models.JSONField(default=dict, editable=False)
+    secrets = models.TextField(blank=True, editable=False)
+
+    class Meta:
+        abstract = True
+
+    def configure(self, use: str, given: Mapping[str, Any]) -> None:
+        """Validate and take these settings. A secret that is not given is kept, unless its address has changed.
+
+        A secret is its value, or `{"env": NAME}`.
+        """
+        settings = self._component(use).settings()
+        names = {setting.name for setting in settings if setting.secret}
+        kept = {name: value for name, value in self.stored_secrets(use).items() if name not in given}
+        secrets = kept | {name: value for name, value in given.items() if name in names and value != ""}
+        component = self._instantiate(use, {k: v for k, v in given.items() if k not in names}, secrets)
+        plain = {s.name: value for s in settings if not s.secret and (value := getattr(component, s.name)) != s.default}
+        if kept and any(s.address and plain.get(s.name) != self.settings.get(s.name) for s in settings):
+            raise SettingError(min(kept), "The address has changed, so this must be given again.")
+        self.use, self.settings, self.secrets = use, plain, seal(secrets)
+
+    def stored_secrets(self, use: str) -> dict[str, Any]:
+        """Those that still apply if this row is to be a `use`."""
+        return (unseal(self.secrets) or {}) if use == self.use else {}
+
+    def build(self) -> Any:
+        if (secrets := unseal(self.secrets)) is None:
+            raise SettingError("", f"The secrets of {self} were stored under another secret key. Enter them again.")
+        return self._instantiate(self.use, self.settings, secrets)
+
+    def _component(self, use: str) -> type[Component]:
+        if use not in self.registry:
+            raise SettingError("use", f"{use!r} is not installed. There is: {', '.join(self.registry)}.")
+        return self.registry[use]
+
+    def _instantiate(self, use: str, settings: Mapping[str, Any], secrets: Mapping[str, Any]) -> Component:
+        values = {**settings, **{name: _resolve(name, secret) for name, secret in secrets.items()}}
+        try:
+            return msgspec.convert(values, self._component(use))
+        except msgspec.ValidationError as error:
+            raise SettingError.from_validation(error) from None
+
+
+def _resolve(name: str, secret: object) -> object:
+    match secret:
+        case {"env": str(variable), **others} if not others:
+            if not os.environ.get(variable):
+                raise SettingError(name, f"The environment variable {variable} is not set.")
+            return os.environ[variable]
+        case str():
+            return secret
+    raise SettingError(name, 'Give a string, or { env = "NAME" }.')

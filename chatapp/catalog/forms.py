@@ -1,0 +1,139 @@
+import json
+from typing import Any
+
+from asgiref.sync import async_to_sync
+from django import forms
+from django.contrib.auth.models import Group
+from django.core.exceptions import NON_FIELD_ERRORS
+
+from agents import BackendError
+from agents.registry import connectors
+from chatapp.catalog.configured import Configured, SettingError
+from chatapp.catalog.fields import field_for
+from chatapp.catalog.models import Backend, Middleware, Provider
+
+
+class ComponentForm(forms.ModelForm):  # type: ignore[type-arg]
+    """A choice of component, and the settings of each as fields named `component-setting`.
+
+    The page's script shows only those of the chosen one.
+    """
+
+    instance: Configured
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        use = self.instance.use
+        self.initial.update({f"{use}-{name}": value for name, value in self.instance.settings.items()})
+        for name, secret in self.instance.stored_secrets(use).items():
+            if field := self.fields.get(f"{use}-{name}"):
+                source = f"Read from ${secret['env']}" if isinstance(secret, dict) else "Stored"
+                field.widget.attrs["placeholder"] = f"{source}. Leave blank to keep it."
+
+    def clean(self) -> None:
+        super().clean()
+        use = self.cleaned_data.get("use")
+        if not use or any(name.startswith(f"{use}-") for name in self.errors):
+            return
+        given = {}
+        for setting in self.instance.registry[use].settings():
+            name = f"{use}-{setting.name}"
+            if (value := self.cleaned_data.get(name)) not in (None, ""):
+                given[setting.name] = value
+            elif self.cleaned_data.get(f"{name}-remove"):
+                given[setting.name] = ""
+        try:
+            self.instance.configure(use, given)
+        except SettingError as error:
+            name = f"{use}-{error.key}"
+            self.add_error(*((name, error.problem) if name in self.fields else (None, str(error))))
+
+
+def component_fields(model: type[Configured], label: str) -> type[ComponentForm]:
+    """A base for the form of `model`, with the fields of everything in its registry."""
+    summaries = {use: (component.__doc__ or "").partition("\n\n")[0] for use, component in model.registry.items()}
+    fields: dict[str, forms.Field] = {
+        "use": forms.ChoiceField(
+            label=label,
+            choices=[("", "Choose…"), *((use, use) for use in summaries)],
+            widget=forms.Select({"data-components": json.dumps(summaries)}),
+        )
+    }
+    for use, component in model.registry.items():
+        own = {}
+        for setting in component.settings():
+            own[f"{use}-{setting.name}"] = field_for(setting)
+            if setting.secret:
+                remove = forms.BooleanField(label=f"Remove the stored {setting.title}", required=False)
+                own[f"{use}-{setting.name}-remove"] = remove
+        for field in own.values():
+            field.widget.attrs["data-component"] = use
+        fields |= own
+    return type(f"{model.__name__}Fields", (ComponentForm,), fields)
+
+
+def _preset_field() -> forms.ChoiceField:
+    """Picking a preset fills in the form: the connector, its defaults, and over those the service's own settings."""
+    presets = {
+        name: {"use": use, **{f"{use}-{s.name}": values.get(s.name, s.default) for s in connector.settings()}}
+        for use, connector in connectors.items()
+        for name, values in connector.presets.items()
+    }
+    return forms.ChoiceField(
+        required=False,
+        choices=[("", "Other"), *((name, name) for name in presets)],
+        widget=forms.Select({"data-presets": json.dumps(presets)}),
+        help_text="Fills in the settings for a well-known service.",
+    )
+
+
+class BackendForm(component_fields(Backend, "Connector")):  # type: ignore[misc]
+    preset = _preset_field()
+
+    class Meta:
+        model = Backend
+        fields = ["slug"]
+
+    def test(self) -> dict[str, Any]:
+        """List the models of the backend as this form has it, saved or not, or explain why that failed."""
+        for name, errors in self.errors.items():
+            if name != "slug":
+                return {"error": errors[0] if name == NON_FIELD_ERRORS else f"{self[name].label}: {errors[0]}"}
+        return list_models(self.instance)
+
+
+def list_models(backend: Backend) -> dict[str, Any]:
+    try:
+        return {"models": async_to_sync(backend.build().models)()}
+    except (BackendError, SettingError) as error:
+        return {"error": str(error)}
+
+
+class MiddlewareForm(component_fields(Middleware, "Middleware")):  # type: ignore[misc]
+    class Meta:
+        model = Middleware
+        fields = ["position"]
+
+
+class ProviderForm(component_fields(Provider, "Provider")):  # type: ignore[misc]
+    class Meta:
+        model = Provider
+        fields = ["position"]
+
+
+class AgentForm(forms.ModelForm):  # type: ignore[type-arg]
+    only_for = forms.ModelMultipleChoiceField(
+        Group.objects.order_by("name"),
+        required=False,
+        widget=forms.CheckboxSelectMultiple,
+        label="Only for these groups",
+        help_text="With none ticked, everyone who is signed in can use this agent.",
+    )
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        if self.instance.pk:
+            self.initial["only_for"] = list(self.instance.groups.all())
+
+    def clean_instructions(self) -> str:
+        return str(self.cleaned_data["instructions"]).replace("\r\n", "\n")  # Browsers add the carriage returns.

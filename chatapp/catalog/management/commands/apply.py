@@ -1,0 +1,32 @@
+import tomllib
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import BaseCommand, CommandError
+
+from chatapp import database
+from chatapp.catalog import document
+from chatapp.catalog.configured import SettingError
+
+
+class Command(BaseCommand):
+    help = "Create or update backends and agents from a TOML file. Either all of it applies, or none."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("file", type=Path)
+
+    def handle(self, *, file: Path, **options: Any) -> None:
+        try:
+            table = tomllib.loads(file.read_text(encoding="utf-8-sig"))
+            database.migrate()
+            document.apply(table)
+        except OSError as error:
+            raise CommandError(f"{file}: {error.strerror}.") from None
+        except UnicodeDecodeError:
+            raise CommandError(f"{file} is not UTF-8, as TOML has to be. Save it as UTF-8.") from None
+        except (tomllib.TOMLDecodeError, SettingError) as error:
+            raise CommandError(f"{file}: {error}") from None
+        self.stdout.write(
+            f"Applied {len(table.get('backends', ()))} backend(s) and {len(table.get('agents', ()))} agent(s)."
+        )

@@ -1,0 +1,11 @@
+"""The `parley` command, which is also `manage.py`."""
+
+import os
+
+from django.core.management import execute_from_command_line
+
+
+def main() -> None:
+    os.umask(0o077)  # The database and the uploads are for no other user of this machine.
+    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "chatapp.settings")
+    execute_from_command_line()

@@ -1,0 +1,78 @@
+"""Daphne, without those of its defaults that let one large request stall or exhaust the process.
+
+Importing this module installs Twisted's reactor, so only `serve` does.
+"""
+
+import sys
+from collections.abc import Callable
+from typing import Any
+
+if sys.platform != "win32":
+    import asyncio
+
+    import uvloop
+
+    asyncio.set_event_loop_policy(uvloop.EventLoopPolicy())  # Daphne makes its loop on import.
+
+from daphne import http_protocol
+from daphne import server as daphne
+from daphne.endpoints import build_endpoint_description_strings
+from django.conf import settings
+
+from chatapp.asgi import application
+
+BACKLOG = 1024
+
+
+class Request(http_protocol.WebRequest):  # type: ignore[misc]
+    """Twisted would accept a body of any size, and parse a form on the event loop before anyone has signed in."""
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, parsePOSTFormSubmission=False, **kwargs)
+        self._received = 0
+        self._refused = False
+
+    def gotLength(self, length: int | None) -> None:  # noqa: N802
+        super().gotLength(length)
+        self._refuse_beyond_limit(length or 0)
+
+    def handleContentChunk(self, data: bytes) -> None:  # noqa: N802
+        self._received += len(data)
+        self._refuse_beyond_limit(self._received)
+        if not self._refused:
+            super().handleContentChunk(data)
+
+    def process(self) -> None:
+        if not self._refused:
+            super().process()
+
+    def _refuse_beyond_limit(self, size: int) -> None:
+        if size > settings.MAX_BODY_BYTES and not self._refused:
+            self._refused = True
+            self.transport.write(b"HTTP/1.1 413 Content Too Large\r\nConnection: close\r\nContent-Length: 0\r\n\r\n")
+            self.channel.loseConnection()
+
+
+class Server(daphne.Server):  # type: ignore[misc]
+    def __init__(self, host: str, port: int, on_listening: Callable[[int], None]) -> None:
+        (endpoint,) = build_endpoint_description_strings(host=host, port=port)
+        super().__init__(
+            application,
+            endpoints=[f"{endpoint}:backlog={BACKLOG}"],
+            request_buffer_size=1024 * 1024,
+            websocket_max_message_size=settings.MAX_MESSAGE_BYTES,
+            websocket_max_frame_size=settings.MAX_MESSAGE_BYTES,
+        )
+        self._on_listening = on_listening
+        self.failure = ""
+
+    def run(self) -> None:
+        http_protocol.WebRequest = Request  # Daphne's factory names the class, and offers no other way in.
+        super().run()
+
+    def listen_success(self, port: Any) -> None:
+        self._on_listening(port.getHost().port)
+
+    def listen_error(self, failure: Any) -> None:
+        self.failure = failure.getErrorMessage()
+        self.stop()

@@ -1,0 +1,121 @@
+import pytest
+from django.contrib.admin.models import LogEntry
+from django.contrib.auth.models import Group, Permission
+
+from agents.components import Component
+from agents.registry import connectors, middleware, providers
+from chatapp.catalog.fields import field_for
+from chatapp.catalog.models import Agent, Backend
+from tests.model_service import Raw, error
+
+
+@pytest.fixture
+def lab(catalog):
+    return Backend.objects.get()
+
+
+def backend_form(url, **fields):
+    settings = {f"openai-chat-{name}": value for name, value in {"base_url": url, **fields}.items()}
+    return {"slug": "lab", "use": "openai-chat", **settings}
+
+
+def change(lab):
+    return f"/admin/catalog/backend/{lab.pk}/change/"
+
+
+def stored_key():
+    return Backend.objects.get().build().api_key
+
+
+def test_every_setting_of_every_component_has_a_field_with_help():
+    components: list[type[Component]] = [*connectors.values(), *middleware.values(), *providers.values()]
+    assert all(field_for(setting).help_text for component in components for setting in component.settings())
+
+
+def test_a_key_is_write_only_and_a_blank_field_keeps_it(admin_client, lab, model):
+    page = admin_client.get(change(lab)).text
+    assert "lab-secret-key" not in page
+    assert "Leave blank to keep it" in page
+    assert admin_client.post(change(lab), backend_form(f"{model.url}/ ", timeout=30)).status_code == 302
+    assert stored_key() == "lab-secret-key"
+
+
+def test_a_key_is_replaced_or_removed_and_never_logged(admin_client, lab, model):
+    admin_client.post(change(lab), backend_form(model.url, api_key="sk-new"))
+    assert stored_key() == "sk-new"
+    admin_client.post(change(lab), backend_form(model.url, **{"api_key-remove": "on"}))
+    assert stored_key() == ""
+    assert "sk-new" not in str(list(LogEntry.objects.values()))
+
+
+@pytest.mark.parametrize("setting", ["base_url", "proxy"])
+def test_a_stored_key_cannot_be_sent_to_a_new_address(admin_client, lab, model, setting):
+    form = backend_form(model.url) | {f"openai-chat-{setting}": f"{model.origin}/elsewhere"}
+    assert "must be given again" in admin_client.post(change(lab), form).text
+    assert "must be given again" in admin_client.post(f"/admin/catalog/backend/test/?id={lab.pk}", form).json()["error"]
+    assert model.calls == []
+    assert Backend.objects.get().settings == {"base_url": model.url}
+
+
+def test_the_web_cannot_name_an_environment_variable(admin_client, lab, model):
+    admin_client.post(change(lab), backend_form(model.url, api_key='{"env": "HOME"}'))
+    assert stored_key() == '{"env": "HOME"}'
+
+
+def test_test_lists_the_models_with_the_stored_key_and_saves_nothing(admin_client, lab, model):
+    answer = admin_client.post(f"/admin/catalog/backend/test/?id={lab.pk}", backend_form(model.url, timeout=9))
+    assert answer.json() == {"models": ["large", "small"]}
+    assert model.calls[0].headers["Authorization"] == "Bearer lab-secret-key"
+    assert "timeout" not in Backend.objects.get().settings
+
+
+@pytest.mark.parametrize(
+    ("path", "listing", "explanation"),
+    [
+        ("/v1", error(401, "Wrong key"), "refused the API key. HTTP 401: Wrong key"),
+        ("/v1", Raw(200, ["<html>Welcome</html>"], "text/html"), "A web page: Welcome"),
+        ("", None, "may lack /v1"),
+        ("/v1?x", None, "Base URL: This must look like"),
+    ],
+)
+def test_test_explains_a_failure(admin_client, model, path, listing, explanation):
+    model.listing = listing
+    answer = admin_client.post("/admin/catalog/backend/test/", backend_form(model.origin + path))
+    assert explanation in answer.json()["error"]
+
+
+def test_staff_who_may_only_look_can_neither_test_nor_break_the_pages(client, ann, lab, model):
+    ann.is_staff = True
+    ann.save()
+    ann.user_permissions.set(Permission.objects.filter(codename__in=["view_backend", "view_agent"]))
+    client.force_login(ann)
+    assert client.post("/admin/catalog/backend/test/", backend_form(model.url)).status_code == 403
+    assert client.post("/admin/catalog/agent/models/", {"backend": lab.pk}).status_code == 403
+    assert model.url in client.get(change(lab)).text
+    assert "retry" in client.get(f"/admin/catalog/agent/{Agent.objects.get(slug='helper').pk}/change/").text
+
+
+def test_an_agent_with_groups_is_for_their_members_and_superusers(catalog, ann, bob, admin_user):
+    ann.groups.add(Group.objects.get(name="insiders"), Group.objects.create(name="others"))
+
+    def usable(user):
+        return [agent.slug for agent in Agent.objects.usable_by(user)]
+
+    assert usable(ann) == usable(admin_user) == ["helper", "plain", "private"]
+    assert usable(bob) == ["helper", "plain"]
+
+
+def test_deleting_a_group_cannot_open_its_agent_to_everyone(admin_client, catalog):
+    page = admin_client.post(f"/admin/auth/group/{Group.objects.get().pk}/delete/", {"post": "yes"})
+    assert "Private is limited to insiders" in page.text
+    assert Group.objects.exists()
+
+
+def test_admins_see_nothing_of_other_peoples_conversations(admin_client, send, ann):
+    opening = send("A private matter")
+    conversation = opening.reply.conversation
+    assert "onversation" not in admin_client.get("/admin/").text
+    assert "private matter" not in admin_client.get(f"/admin/auth/user/{ann.pk}/delete/").text
+    for path in ("", f"up-to/{opening.reply.pk}/"):
+        assert admin_client.get(conversation.get_absolute_url() + path).status_code == 404
+    assert admin_client.post(conversation.get_absolute_url() + "delete/").status_code == 404
