@@ -1,0 +1,132 @@
+from datetime import timedelta
+from typing import Self
+from uuid import UUID, uuid4
+
+from django.conf import settings
+from django.db import models
+from django.urls import reverse
+from django.utils import timezone
+
+from agents import Image, Message
+from chatapp.catalog.models import Agent
+from chatapp.conversations.fields import MessageField
+
+PAGE_SIZE = 30
+ATTACHMENT_SCHEME = "attachment:"
+UNSENT_LIFETIME = timedelta(days=7)
+
+
+class Conversation(models.Model):
+    id = models.UUIDField(primary_key=True, default=uuid4)
+    owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="conversations", db_index=False)
+    title = models.CharField(max_length=100)
+    agent = models.ForeignKey(Agent, models.SET_NULL, null=True, related_name="+", help_text="The last to be asked.")
+    leaf = models.ForeignKey("Turn", models.DO_NOTHING, null=True, related_name="+", help_text="Ends the shown branch.")
+    seq = models.PositiveIntegerField(default=0, help_text="The last event, not counting a live reply's journal.")
+    active_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        indexes = [models.Index(fields=["owner", "-active_at"], name="newest_conversations")]
+
+    def __str__(self) -> str:
+        return f"Conversation {self.pk}"  # Not the title: this may reach an admin or a log.
+
+    def get_absolute_url(self) -> str:
+        return reverse("conversation", args=[self.pk])
+
+
+class Status(models.TextChoices):
+    STREAMING = "streaming"
+    COMPLETE = "complete"
+    STOPPED = "stopped"
+    TRUNCATED = "truncated"
+    FAILED = "failed"
+    INTERRUPTED = "interrupted"
+
+
+class Turn(models.Model):
+    """One speaker's message, in a tree: another try at a reply is its sibling."""
+
+    id = models.UUIDField(primary_key=True)
+    conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="turns", db_index=False)
+    # Turns only ever go with their whole conversation, and cascading down a long chain would take a query per turn.
+    parent = models.ForeignKey("self", models.DO_NOTHING, null=True, related_name="children")
+    depth = models.PositiveIntegerField(help_text="How many turns come before it in its branch.")
+    message = MessageField()
+    status = models.CharField(max_length=20, choices=Status, default=Status.COMPLETE)
+
+    class Meta:
+        indexes = [models.Index(fields=["conversation", "depth"], name="turns_by_depth")]
+
+    def __str__(self) -> str:
+        return f"Turn {self.pk}"
+
+    @classmethod
+    def after(cls, parent: "Turn | None", conversation: Conversation, message: Message, status: Status) -> Self:
+        depth = parent.depth + 1 if parent else 0
+        return cls(message.id, conversation.pk, parent and parent.pk, depth, message, status)
+
+    def page(self) -> list["Turn"]:
+        """The last screenful of the branch that ends with this turn, oldest first."""
+        nearby = {turn.pk: turn for turn in self._earlier().filter(depth__gt=self.depth - PAGE_SIZE)}
+        turns = [self]
+        while (parent_id := turns[-1].parent_id) in nearby:
+            turns.append(nearby[parent_id])
+        return turns[::-1]
+
+    def history(self) -> list[Message]:
+        """Every message that leads up to this turn, oldest first."""
+        rows = {row[0]: row for row in self._earlier().values_list("pk", "parent", "message")}
+        messages, parent_id = [], self.parent_id
+        while parent_id:
+            _, parent_id, message = rows[parent_id]
+            messages.append(message)
+        return messages[::-1]
+
+    def _earlier(self) -> models.QuerySet["Turn"]:
+        return Turn.objects.filter(conversation=self.conversation_id, depth__lt=self.depth)
+
+
+class AttachmentQuerySet(models.QuerySet["Attachment"]):
+    def unsent(self) -> Self:
+        return self.filter(conversation=None)
+
+    def abandoned(self) -> Self:
+        return self.unsent().filter(created_at__lt=timezone.now() - UNSENT_LIFETIME)
+
+
+class Attachment(models.Model):
+    """An uploaded image, as models get it. The original is not kept, so neither is its location data."""
+
+    id = models.UUIDField(primary_key=True, default=uuid4)
+    owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="attachments")
+    conversation = models.ForeignKey(Conversation, models.CASCADE, null=True, related_name="attachments")
+    file = models.FileField(upload_to="attachments")
+    name = models.CharField(max_length=255)
+    media_type = models.CharField(max_length=100)
+    width = models.PositiveIntegerField()
+    height = models.PositiveIntegerField()
+    created_at = models.DateTimeField(default=timezone.now)
+
+    objects = AttachmentQuerySet.as_manager()
+
+    def __str__(self) -> str:
+        return f"Attachment {self.pk}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("attachment", args=[self.pk])
+
+    def as_part(self) -> Image:
+        url = f"{ATTACHMENT_SCHEME}{self.pk}"
+        return Image(url, media_type=self.media_type, name=self.name, width=self.width, height=self.height)
+
+    @staticmethod
+    def id_in(part: object) -> UUID | None:
+        """The attachment that a part stands for, if it does."""
+        if isinstance(part, Image) and part.url.startswith(ATTACHMENT_SCHEME):
+            return UUID(part.url.removeprefix(ATTACHMENT_SCHEME))
+        return None
+
+    def read(self) -> bytes:
+        with self.file.open("rb") as file:
+            return bytes(file.read())

@@ -1,0 +1,51 @@
+"""A part as HTML: a shell from the template, and inside it blocks that are each one element."""
+
+import logging
+from collections.abc import Callable
+from functools import cache
+
+from django.template.loader import render_to_string
+from django.urls import reverse
+from django.utils.html import format_html
+
+from agents import Image, Part, Text, Thought
+from chatapp.conversations.models import Attachment
+from chatapp.rendering import markdown
+
+Blocks = tuple[str, ...]
+
+logger = logging.getLogger(__name__)
+
+
+def kind(part: Part) -> str:
+    return str(part.__struct_config__.tag)
+
+
+def blocks(part: Part, render: Callable[[str], Blocks] = markdown.render) -> Blocks:
+    """The content of a part of a reply, or of anyone's image."""
+    match part:
+        case Text(text) | Thought(text):
+            try:
+                return render(text)
+            except Exception:  # A model can write anything, and no text may make its conversation unreadable.
+                logger.exception("A reply is shown as plain text, because it could not be rendered.")
+                return (format_html('<p class="plain">{}</p>', text),)
+        case Image():
+            return (_image(part),)
+    return ("<p>This version of Parley cannot show this part of the message. It is still stored.</p>",)
+
+
+@cache
+def shell(kind: str) -> str:
+    return render_to_string("chat/part.html", {"kind": kind}).strip()
+
+
+def _image(image: Image) -> str:
+    name = image.name or "Image"
+    if pk := Attachment.id_in(image):
+        url = reverse("attachment", args=[pk])
+        tag = format_html('<img src="{}" alt="{}" width="{}" height="{}">', url, name, image.width, image.height)
+        return format_html('<a href="{}" target="_blank">{}</a>', url, tag)
+    if image.data:
+        return format_html('<img src="{}" alt="{}">', image.uri, name)
+    return format_html("<p>{}: {}</p>", name, image.url)  # Showing it would tell another host that it was read.

@@ -1,0 +1,1 @@
+"""Executing a turn and delivering it: commit, then publish."""

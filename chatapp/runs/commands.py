@@ -1,0 +1,64 @@
+"""What the page can ask for. The socket and the HTTP view both come here."""
+
+import asyncio
+import logging
+
+from django.contrib.auth.models import User
+from django.db import DatabaseError
+
+from chatapp import database
+from chatapp.runs import groups
+from chatapp.runs.models import Run
+from chatapp.runs.opening import Opening, open_run
+from chatapp.runs.protocol import (
+    Accepted,
+    Command,
+    Current,
+    Follow,
+    Frame,
+    Malformed,
+    Receipt,
+    Refused,
+    Retry,
+    Send,
+    Stop,
+)
+from chatapp.runs.runner import Runner
+from chatapp.runs.snapshots import catch_up
+
+logger = logging.getLogger(__name__)
+
+
+async def execute(user: User, command: Command) -> Frame:
+    match command:
+        case Send() | Retry():
+            # A caller that hangs up between the commit and the start must not leave a run that nobody writes.
+            return await asyncio.shield(_start(user, command))
+        case Stop():
+            return await _stop(user, command)
+        case Follow():
+            return await database.read(catch_up, user, command.conversation, command.seq)
+        case Receipt():
+            return Current()
+        case Malformed(problem):
+            return Refused(f"That is not a command: {problem}")
+
+
+async def _start(user: User, command: Send | Retry) -> Frame:
+    try:
+        outcome = await database.write(open_run, user, command)
+    except DatabaseError:
+        logger.exception("A message could not be stored.")
+        return Refused("The server could not store your message. Try again in a moment.", command.id)
+    if not isinstance(outcome, Opening):
+        return outcome
+    Runner(outcome)
+    return Accepted(command.id, outcome.event.seq)
+
+
+async def _stop(user: User, command: Stop) -> Frame:
+    """Stored as well as published: whoever holds the run looks again each time it renews its lease."""
+    runs = Run.objects.filter(reply=command.turn, conversation__owner=user)
+    if await database.write(lambda: runs.update(stop_requested=True)):
+        await groups.request_stop(command.turn)
+    return Current()

@@ -1,0 +1,27 @@
+"""Who hears what through the channel layer."""
+
+from uuid import UUID
+
+from channels.layers import get_channel_layer
+
+from chatapp.runs.protocol import Frame
+
+NODES = "nodes"
+
+
+def of_user(user_id: int) -> str:
+    """Every socket of one user. There is no wider group, so no event can reach anyone else."""
+    return f"user.{user_id}"
+
+
+async def publish(user_id: int, conversation_id: UUID, event: Frame) -> None:
+    message = {"type": "conversation.event", "conversation": conversation_id.hex, "frame": event.to_json()}
+    await get_channel_layer().group_send(of_user(user_id), message)
+
+
+async def request_stop(reply_id: UUID) -> None:
+    await get_channel_layer().group_send(NODES, {"type": "stop", "reply": reply_id.hex})
+
+
+async def request_recheck(user_id: int) -> None:
+    await get_channel_layer().group_send(of_user(user_id), {"type": "recheck"})

@@ -1,0 +1,101 @@
+"""A run is the writing of one reply. Its rows exist only for as long as that takes."""
+
+import os
+import socket
+from collections.abc import Iterable
+from datetime import datetime, timedelta
+from typing import Self
+
+import msgspec
+from django.db import models, transaction
+from django.utils import timezone
+
+from agents import Message, Update, fold
+from agents.parts import dump, load
+from chatapp.conversations.models import Conversation, Status, Turn
+
+LEASE = timedelta(seconds=15)
+HOST = socket.gethostname()
+
+
+def lease_end() -> datetime:
+    return timezone.now() + LEASE
+
+
+class RunQuerySet(models.QuerySet["Run"]):
+    def expired(self) -> Self:
+        return self.filter(expires_at__lt=timezone.now())
+
+    def left_behind(self) -> Self:
+        """Runs of this machine's dead processes, which need not wait for their leases. Ask before starting any."""
+        pids = set(self.filter(host=HOST).values_list("pid", flat=True))
+        return self.filter(host=HOST, pid__in=[pid for pid in pids if pid == os.getpid() or not _is_alive(pid)])
+
+
+class Run(models.Model):
+    conversation = models.OneToOneField(Conversation, models.CASCADE, related_name="run")
+    reply = models.OneToOneField(Turn, models.DO_NOTHING, related_name="+")
+    host = models.CharField(max_length=255)
+    pid = models.PositiveIntegerField()
+    expires_at = models.DateTimeField(default=lease_end)
+    stop_requested = models.BooleanField(default=False)
+
+    objects = RunQuerySet.as_manager()
+
+    def __str__(self) -> str:
+        return f"Run {self.pk}"
+
+    @classmethod
+    def begin(cls, reply: Turn) -> Self:
+        return cls.objects.create(conversation_id=reply.conversation_id, reply=reply, host=HOST, pid=os.getpid())
+
+    @transaction.atomic
+    def end(self, message: Message, status: Status, seq: int) -> bool:
+        """Replace the journal by the whole reply. False if the run has been ended or deleted by someone else."""
+        if not self.delete()[0]:
+            return False
+        Turn.objects.filter(pk=self.reply_id).update(message=message, status=status)
+        Conversation.objects.filter(pk=self.conversation_id).update(seq=seq)
+        return True
+
+    @transaction.atomic
+    def interrupt(self) -> None:
+        """End a run whose process is gone, with every word that it had stored."""
+        # The lock makes a writer that is only slow fail, where it might add words that this fold would miss.
+        if Run.objects.select_for_update().filter(pk=self.pk).exists():
+            message, seq = replay(self.reply.message, self.entries.all())
+            self.end(message, Status.INTERRUPTED, max(seq, self.conversation.seq) + 1)
+
+
+class Entry(models.Model):
+    """One event of a run: the updates that were committed together. Its foreign key shuts out a stale writer."""
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="entries")
+    seq = models.PositiveIntegerField()
+    updates = models.TextField()
+
+    class Meta:
+        verbose_name_plural = "entries"
+
+    def __str__(self) -> str:
+        return f"Entry {self.seq} of run {self.run_id}"
+
+    @classmethod
+    def of(cls, run: Run, seq: int, updates: Iterable[Update]) -> Self:
+        return cls(None, run.pk, seq, msgspec.json.encode([dump(update) for update in updates]).decode())
+
+
+def replay(message: Message, entries: models.QuerySet[Entry]) -> tuple[Message, int]:
+    """The message after these entries, and the number of the last one."""
+    rows = list(entries.order_by("seq").values_list("seq", "updates"))
+    updates = (load(stored) for _, text in rows for stored in msgspec.json.decode(text))
+    return fold(message, updates), rows[-1][0] if rows else 0
+
+
+def _is_alive(pid: int) -> bool:
+    try:
+        if os.name == "posix":  # Elsewhere signal 0 is not a mere question.
+            os.kill(pid, 0)
+    except OSError as error:
+        return isinstance(error, PermissionError)
+    return True

@@ -1,0 +1,115 @@
+"""The transaction that accepts a message: its turns, an empty reply and a run to write it, or nothing at all."""
+
+from dataclasses import dataclass
+from uuid import UUID
+
+from django.contrib.auth.models import User
+from django.db import IntegrityError, transaction
+from django.template.loader import render_to_string
+from django.utils import timezone
+
+import agents
+from agents import Image, Message, Text
+from chatapp.catalog.configured import SettingError
+from chatapp.catalog.models import Agent
+from chatapp.conversations.models import Conversation, Status, Turn
+from chatapp.runs.models import Run
+from chatapp.runs.protocol import Accepted, Began, Refused, Retry, Send
+
+TITLE_LENGTH = 80
+
+
+class RefusalError(Exception):
+    def __init__(self, message: str, *, busy: bool = False) -> None:
+        self.message, self.busy = message, busy
+
+
+@dataclass(frozen=True)
+class Opening:
+    user: User
+    agent: agents.Agent
+    run: Run
+    question: Turn
+    reply: Turn
+    event: Began
+
+
+def open_run(user: User, command: Send | Retry) -> Opening | Accepted | Refused:
+    try:
+        return _open(user, command)
+    except (RefusalError, IntegrityError) as error:
+        if turn := Turn.objects.filter(pk=command.id, conversation__owner=user).first():  # It was sent before.
+            return Accepted(command.id, turn.conversation.seq)
+        if isinstance(error, RefusalError):
+            return Refused(error.message, command.id, error.busy)
+        return Refused("The conversation changed at the same moment. Try again.", command.id)
+
+
+@transaction.atomic
+def _open(user: User, command: Send | Retry) -> Opening:
+    row, agent = _agent(user, command.agent)
+    conversation = _conversation(user, command)
+    if isinstance(command, Send):
+        message = Message("user", (*_images(user, conversation, command, row), *_text(command)), "user", command.id)
+        question = Turn.after(conversation.leaf, conversation, message, Status.COMPLETE)
+        answer = Message(row.slug, metadata={"label": row.name})
+    else:
+        question = _question(conversation, command.turn)
+        answer = Message(row.slug, id=command.id, metadata={"label": row.name})
+    reply = Turn.after(question, conversation, answer, Status.STREAMING)
+    turns = Turn.objects.bulk_create([question, reply] if isinstance(command, Send) else [reply])
+    seq = conversation.seq + 1
+    Conversation.objects.filter(pk=conversation.pk).update(leaf=reply, agent=row, seq=seq, active_at=timezone.now())
+    html = "".join(render_to_string("chat/turn.html", {"turn": turn}) for turn in turns)
+    link = "" if conversation.seq else render_to_string("chat/link.html", {"conversation": conversation})
+    return Opening(user, agent, Run.begin(reply), question, reply, Began(seq, turns[0].parent_id, html, link))
+
+
+def _agent(user: User, slug: str) -> tuple[Agent, agents.Agent]:
+    if not (row := Agent.objects.usable_by(user).select_related("backend").filter(slug=slug).first()):
+        raise RefusalError("That agent is no longer available to you. Reload the page and pick another.")
+    try:
+        return row, row.build()
+    except SettingError as error:
+        detail = f" {error}" if user.is_staff else ""
+        raise RefusalError(agents.Cause.SETUP.explanation + detail) from None
+
+
+def _conversation(user: User, command: Send | Retry) -> Conversation:
+    owned = user.conversations.select_for_update(of=["self"]).select_related("leaf")
+    if conversation := owned.filter(pk=command.conversation).first():
+        if conversation.leaf and conversation.leaf.status == Status.STREAMING:
+            raise RefusalError("A reply is still being written.", busy=True)
+        return conversation
+    if isinstance(command, Retry):
+        raise RefusalError("This conversation has been deleted.")
+    title = " ".join(command.text.strip()[: TITLE_LENGTH * 4].replace("\0", "").split())[:TITLE_LENGTH]
+    return user.conversations.create(pk=command.conversation, title=title or "Image")
+
+
+def _text(command: Send) -> list[Text]:
+    if command.text.strip():
+        return [Text(command.text)]
+    if not command.images:
+        raise RefusalError("There is nothing to send.")
+    return []
+
+
+def _images(user: User, conversation: Conversation, command: Send, agent: Agent) -> list[Image]:
+    if not command.images:
+        return []
+    if not agent.vision:
+        raise RefusalError(f"{agent.name} cannot see images. Remove them, or pick another agent.")
+    unsent = user.attachments.unsent().filter(pk__in=command.images)
+    found = unsent.in_bulk()
+    if found.keys() != set(command.images):
+        raise RefusalError("An image is no longer on the server. Remove it and attach it again.")
+    unsent.update(conversation=conversation)
+    return [found[pk].as_part() for pk in command.images]
+
+
+def _question(conversation: Conversation, reply_id: UUID) -> Turn:
+    leaf = conversation.leaf
+    if not leaf or leaf.pk != reply_id or not leaf.parent:
+        raise RefusalError("Only the last reply can be tried again.")
+    return leaf.parent

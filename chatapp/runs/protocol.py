@@ -1,0 +1,132 @@
+"""What the page and the server say to each other, as JSON, over the socket or by POST."""
+
+from typing import Annotated, cast
+from uuid import UUID
+
+import msgspec
+
+from chatapp.rendering.live import Patch
+
+MAX_IMAGES = 20
+
+Slug = Annotated[str, msgspec.Meta(pattern=r"^[-\w]{1,50}$")]
+
+_encoder = msgspec.json.Encoder(enc_hook=str.__str__)  # Templates give a subclass of str, which msgspec refuses.
+
+
+class Frame(msgspec.Struct, omit_defaults=True, tag_field="type", tag=str.lower):
+    def to_json(self) -> str:
+        return _encoder.encode(self).decode()
+
+
+# Commands. An `id` is made by the page and becomes that of the new turn, so sending a command twice is harmless.
+
+
+class Send(Frame):
+    id: UUID
+    conversation: UUID
+    agent: Slug
+    text: str
+    images: Annotated[list[UUID], msgspec.Meta(max_length=MAX_IMAGES)] = []
+
+
+class Retry(Frame):
+    """Answer again in place of the last reply, `turn`."""
+
+    id: UUID
+    conversation: UUID
+    agent: Slug
+    turn: UUID
+
+
+class Stop(Frame):
+    conversation: UUID
+    turn: UUID
+
+
+class Follow(Frame):
+    """Catch up from event `seq`. On a socket, also get this conversation's events from now on."""
+
+    conversation: UUID
+    seq: int
+
+
+class Receipt(Frame):
+    """The server sends one now and then, and the page sends it back to show that it is reading."""
+
+    token: str
+
+
+class Malformed(Frame):
+    """What `decode` makes of anything else."""
+
+    problem: str
+
+
+Command = Send | Retry | Stop | Follow | Receipt | Malformed
+_decoder = msgspec.json.Decoder(Send | Retry | Stop | Follow | Receipt)
+
+
+def decode(data: str | bytes) -> Command:
+    try:
+        return cast(Command, _decoder.decode(data))
+    except (ValueError, RecursionError) as error:
+        return Malformed(str(error))
+
+
+# Answers, one to each command
+
+
+class Accepted(Frame):
+    """Stored, as event `seq` or before it."""
+
+    id: UUID
+    seq: int
+
+
+class Refused(Frame):
+    message: str
+    id: UUID | None = None
+    busy: bool = False
+    """It can be sent again once the reply that is being written has ended."""
+
+
+class Current(Frame):
+    """There is nothing to catch up on."""
+
+
+class Snapshot(Frame):
+    """The end of the conversation as of event `seq`, in answer to a page that was at `since`."""
+
+    seq: int
+    since: int
+    html: str
+    link: str = ""
+    tails: list[str] = []
+    """The last block of each part of a live reply, which the next patch will build on."""
+
+
+# Events, numbered per conversation
+
+
+class Began(Frame):
+    """New turns, the last of them a live reply. They follow `parent`, in place of whatever did."""
+
+    seq: int
+    parent: UUID | None
+    html: str
+    link: str = ""
+
+
+class Grew(Frame):
+    """The live reply now has this many parts, changed by these patches. With a `status`, it has ended."""
+
+    seq: int
+    parts: int
+    patches: list[Patch]
+    footer: str | None = None
+    status: str | None = None
+
+
+class Stale(Frame):
+    """Something has changed that only a snapshot can show."""

@@ -1,0 +1,116 @@
+"""The standing duties of a serving process."""
+
+import asyncio
+import contextvars
+import logging
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from functools import cache
+from uuid import UUID
+
+from channels.layers import get_channel_layer
+from django.contrib.sessions.backends.db import SessionStore
+
+from chatapp import database
+from chatapp.accounts.credentials import still_valid
+from chatapp.catalog.configured import SettingError
+from chatapp.catalog.models import Backend
+from chatapp.conversations.models import Attachment
+from chatapp.runs import groups, runner, socket
+from chatapp.runs.models import LEASE, Run, RunQuerySet, lease_end
+from chatapp.runs.protocol import Stale
+
+logger = logging.getLogger(__name__)
+_duties: list[asyncio.Task[None]] = []
+
+
+async def ensure_started() -> None:
+    await asyncio.shield(_starting())
+
+
+@cache
+def _starting() -> asyncio.Task[None]:
+    return asyncio.create_task(_start(), context=contextvars.Context())
+
+
+async def _start() -> None:
+    await _attempt(_interrupt_left_behind)
+    layer = get_channel_layer()
+    await layer.group_add(groups.NODES, channel := await layer.new_channel())
+    beat = LEASE.total_seconds() / 5
+    duties = [
+        _obey_stops(channel),
+        _every(beat, _keep_leases),
+        _every(beat, _close_signed_out),
+        _every(3600, _sweep),
+        _attempt(_prepare_connectors),
+    ]
+    _duties.extend(map(asyncio.create_task, duties))
+
+
+async def _attempt(duty: Callable[[], Awaitable[None]]) -> None:
+    try:
+        await duty()
+    except Exception:
+        logger.exception("%s failed.", duty.__name__)
+
+
+async def _every(seconds: float, duty: Callable[[], Awaitable[None]]) -> None:
+    while True:
+        await _attempt(duty)
+        await asyncio.sleep(seconds)
+
+
+async def _obey_stops(channel: str) -> None:
+    while True:
+        _stop(UUID((await get_channel_layer().receive(channel))["reply"]))
+
+
+def _stop(reply_id: UUID) -> None:
+    if running := runner.live.get(reply_id):
+        running.stop()
+
+
+async def _keep_leases() -> None:
+    """Renew this process's leases, quiet runs' too, and end the runs whose leases nobody has renewed."""
+    if held := set(runner.live):
+        for reply_id in held - await database.write(_renew, held):
+            _stop(reply_id)
+    await _interrupt(Run.objects.expired)
+
+
+def _renew(reply_ids: set[UUID]) -> set[UUID]:
+    """The replies that should go on: not stopped, interrupted or deleted."""
+    runs = Run.objects.filter(reply__in=reply_ids)
+    runs.update(expires_at=lease_end())
+    return set(runs.filter(stop_requested=False).values_list("reply", flat=True))
+
+
+async def _interrupt_left_behind() -> None:
+    await _interrupt(Run.objects.left_behind)
+
+
+async def _interrupt(find: Callable[[], RunQuerySet]) -> None:
+    for run in await database.read(lambda: list(find().select_related("conversation"))):
+        await database.write(run.interrupt)
+        await groups.publish(run.conversation.owner_id, run.conversation_id, Stale())
+
+
+async def _close_signed_out() -> None:
+    if held := dict(socket.connected):
+        valid = await database.read(still_valid, held.values())
+        for consumer, credentials in held.items():
+            if credentials not in valid:
+                await consumer.hang_up()
+
+
+async def _sweep() -> None:
+    await database.write(Attachment.objects.abandoned().delete)
+    await database.write(SessionStore.clear_expired)
+
+
+async def _prepare_connectors() -> None:
+    await asyncio.sleep(0.2)  # Importing an SDK competes with the request that started us.
+    for backend in await database.read(list, Backend.objects.all()):
+        with suppress(SettingError):
+            await backend.build().prepare()
