@@ -1,0 +1,96 @@
+// Messages on their way. Each is sent until the server has stored or refused it, in order, and never during a reply.
+
+export class Outbox {
+  #draft;
+  #page;
+  #list = document.getElementById("outbox");
+  #inFlight = false;
+  #awaitedSeq = 0; // The event in which the last accepted message will appear.
+  #awaitingSnapshot = false;
+
+  constructor(draft, page) {
+    this.#draft = draft;
+    this.#page = page;
+    this.#render();
+  }
+
+  get isBusy() {
+    return this.#items.length > 0 || this.#isReplying;
+  }
+
+  add(command, images = []) {
+    this.#items.push({ command: { id: newId(), ...command }, conversation: command.conversation, images });
+    this.#page.transcript.scrollToEnd();
+    this.flush();
+    this.#changed();
+  }
+
+  flush(heard) {
+    if (heard === "snapshot" || heard === "current") this.#awaitingSnapshot = false;
+    if (this.#inFlight || this.#awaitingSnapshot || this.#isReplying || !this.#items.length) return;
+    this.#inFlight = true;
+    this.#page.send(this.#items[0].command);
+    this.#render();
+  }
+
+  resend() {
+    this.#inFlight = false;
+    this.flush();
+  }
+
+  accepted({ id, seq }) {
+    if (this.#items[0]?.command.id !== id) return;
+    this.#awaitedSeq = seq;
+    this.#inFlight = false;
+    this.#items.shift();
+    this.#changed();
+  }
+
+  refused({ id, busy }) {
+    if (!this.#inFlight || (id && this.#items[0].command.id !== id)) return;
+    this.#inFlight = false;
+    this.#awaitingSnapshot = Boolean(busy); // Another tab has begun a reply that this one has not seen yet.
+    // What was queued behind a refused message may make no sense without it.
+    if (!busy) for (const item of this.#items.toReversed()) this.#takeBack(item);
+  }
+
+  get #items() {
+    return this.#draft.outbox;
+  }
+
+  get #isReplying() {
+    const { liveTurn, seq } = this.#page.transcript;
+    return Boolean(liveTurn) || seq < this.#awaitedSeq;
+  }
+
+  #takeBack(item) {
+    this.#items.splice(this.#items.indexOf(item), 1);
+    if (item.command.type === "send") this.#page.giveBack(item.command, item.images);
+    this.#changed();
+  }
+
+  #changed() {
+    this.#draft.save();
+    this.#render();
+  }
+
+  #render() {
+    this.#list.replaceChildren(...this.#items.map((item, index) => this.#row(item, index === 0 && this.#inFlight)));
+  }
+
+  #row(item, inFlight) {
+    const row = document.getElementById("waiting").content.firstElementChild.cloneNode(true);
+    const { text = "Retry" } = item.command;
+    row.querySelector("span").textContent = text.slice(0, 200) || item.images.map(({ name }) => name).join(", ");
+    row.querySelector("button").hidden = inFlight; // It may be stored already.
+    row.querySelector("button").addEventListener("click", () => this.#takeBack(item));
+    return row;
+  }
+}
+
+// `crypto.randomUUID` is missing on a page that is served over plain HTTP.
+function newId() {
+  return Array.from(crypto.getRandomValues(new Uint8Array(16)), (byte) => byte.toString(16).padStart(2, "0"))
+    .join("")
+    .replace(/(.{8})(.{4})(.{4})(.{4})/, "$1-$2-$3-$4-");
+}

@@ -1,0 +1,15 @@
+// The first-run page.
+
+import { offerPresets, offerTest } from "./backend.js";
+
+const form = document.querySelector("form");
+
+offerPresets(form);
+offerTest(form, (models) => {
+  if (!models.length) return;
+  const { id, name, value } = form.elements.model;
+  const select = Object.assign(document.createElement("select"), { id, name });
+  select.append(...models.map((model) => new Option(model, model, false, model === value)));
+  form.elements.model.replaceWith(select);
+  select.focus();
+});

@@ -1,0 +1,83 @@
+// The messages on the page. All their HTML comes from the server, as snapshots and numbered events.
+
+import { loadMoreIn } from "./more.js";
+import { morphChildren, parse } from "./morph.js";
+import { Scroller } from "./scroller.js";
+
+export class Transcript {
+  #root = document.getElementById("transcript");
+  #scroller = new Scroller(this.#root.parentElement, document.getElementById("to-end"));
+  #tails; // The HTML of the last block of each part of the live reply. A patch may give only its new ending.
+
+  constructor(seq, tails) {
+    this.seq = seq;
+    this.#tails = tails;
+    loadMoreIn(this.#root.parentElement, (insert) => this.#scroller.keepingPlace(insert));
+  }
+
+  get lastTurn() {
+    return this.#root.lastElementChild?.id.replace("turn-", "");
+  }
+
+  get liveTurn() {
+    return this.#root.lastElementChild?.dataset.status === "streaming" ? this.lastTurn : null;
+  }
+
+  // False if something was missed, so that a snapshot is needed.
+  apply(frame) {
+    if (frame.type === "stale") return false;
+    const isSnapshot = frame.type === "snapshot";
+    if (frame.seq <= this.seq && !(isSnapshot && frame.since === this.seq)) return true;
+    if (!isSnapshot && frame.seq !== this.seq + 1) return false;
+
+    const wasLive = this.liveTurn;
+    this.#scroller.following(() => {
+      if (isSnapshot) this.#replace(frame);
+      else if (frame.type === "began") this.#begin(frame);
+      else this.#grow(frame);
+    });
+    this.seq = frame.seq;
+    if (wasLive !== this.liveTurn) {
+      document.getElementById("announcer").textContent = this.liveTurn ? "The reply has begun." : "The reply has ended.";
+    }
+    return true;
+  }
+
+  scrollToEnd() {
+    this.#scroller.toEnd();
+  }
+
+  #replace({ html, tails = [] }) {
+    const fresh = parse(html);
+    // Earlier turns that have been scrolled into view stay, if they lead up to the snapshot.
+    const first = fresh.querySelector("article");
+    const start = first && document.getElementById(first.id);
+    if (start) fresh.querySelector(".more")?.remove();
+    morphChildren(this.#root, [...fresh.children], start ?? this.#root.firstChild);
+    this.#tails = tails;
+  }
+
+  #begin({ parent, html }) {
+    while (this.#root.lastChild && this.#root.lastChild.id !== `turn-${parent}`) this.#root.lastChild.remove();
+    this.#root.append(...parse(html).children);
+    this.#tails = [];
+  }
+
+  #grow({ parts, patches, footer, status }) {
+    const article = this.#root.lastElementChild;
+    const shells = article.querySelector(".parts");
+    while (shells.children.length > parts) shells.lastElementChild.remove();
+    for (const patch of patches) this.#patch(shells, patch);
+    if (footer !== undefined) morphChildren(article.querySelector(":scope > footer"), [...parse(footer).childNodes]);
+    if (status) article.dataset.status = status;
+  }
+
+  #patch(shells, { part, block, html, drop, shell }) {
+    if (shell && shells.children[part]) shells.children[part].replaceWith(parse(shell));
+    else if (shell) shells.append(parse(shell));
+    if (drop !== undefined) html[0] = this.#tails[part].slice(0, this.#tails[part].length - drop) + html[0];
+    this.#tails[part] = html.at(-1);
+    const content = shells.children[part].querySelector("[data-part]") ?? shells.children[part];
+    morphChildren(content, [...parse(html.join("")).children], content.children[block] ?? null);
+  }
+}

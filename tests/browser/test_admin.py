@@ -1,0 +1,101 @@
+from playwright.sync_api import expect
+
+from tests.browser.chat_page import ChatPage
+from tests.chatapp.conversations.pictures.card import card, saved
+from tests.local_models import link_models
+from tests.model_service import error
+from tests.site import PASSWORD
+
+
+def begin_setup(site, page):
+    page.goto(site.start().setup_link)
+    page.get_by_label("Username").fill("ada")
+    page.get_by_label("Password").fill(PASSWORD)
+
+
+def test_the_first_run_with_ones_own_backend_ends_in_a_chat(new_site, visitor, model):
+    begin_setup(new_site, page := visitor())
+    page.get_by_text("My own backend").click()
+    page.get_by_label("Preset").select_option("OpenAI")
+    expect(page.get_by_label("Base URL")).to_have_value("https://api.openai.com/v1")
+    page.get_by_label("Base URL").fill(model.origin)
+    page.get_by_label("API key").fill("sk-mine")
+    page.get_by_role("button", name="List the models").click()
+    expect(page.get_by_role("alert")).to_contain_text(f"try {model.url}")
+    page.get_by_label("Base URL").fill(f"{model.url}/chat/completions ")
+    page.get_by_role("button", name="List the models").click()
+    page.get_by_role("combobox", name="Model").select_option("small")
+    page.get_by_role("button", name="Start chatting").click()
+
+    ChatPage(page).ask("Hi")
+    assert (model.calls[-1].body["model"], model.calls[-1].headers["Authorization"]) == ("small", "Bearer sk-mine")
+    assert 'token_limit_field = "max_completion_tokens"' in new_site.manage("dump").stdout
+
+    page.get_by_role("button", name="Sign out").click()
+    page.locator("[name=login]").fill("ada")
+    page.locator("[name=password]").fill(PASSWORD)
+    page.get_by_role("button", name="Sign in").click()
+    expect(page.get_by_role("link", name="Hi", exact=True)).to_be_visible()
+
+
+def test_the_first_run_with_the_built_in_model_answers_about_text_and_an_image(new_site, visitor):
+    new_site.data.mkdir()
+    link_models(new_site.data)
+    begin_setup(new_site, page := visitor())
+    page.get_by_role("button", name="Start chatting").click()
+    expect(page.get_by_text("tiny built-in model")).to_be_visible()
+    expect(page.get_by_role("link", name="add a backend")).to_be_visible()
+
+    chat = ChatPage(page)
+    chat.send("What is the capital of France? Answer in one short sentence.")
+    expect(chat.reply).to_have_attribute("data-status", "complete", timeout=600_000)
+    expect(chat.text).to_contain_text("Paris")
+    red = card().crop((0, 0, 100, 60))
+    chat.attach({"name": "swatch.png", "mimeType": "image/png", "buffer": saved(red, "PNG")})
+    chat.send("What colour is this image?")
+    expect(chat.reply).to_contain_text("SmolVLM", timeout=600_000)
+    expect(chat.text).to_contain_text("red", ignore_case=True)
+
+
+def test_an_admin_adds_a_backend_tests_it_and_builds_an_agent_that_answers_at_once(new_site, open_chat, model):
+    page = open_chat(new_site.start().person(admin=True), "/").page
+    page.get_by_role("link", name="Add a backend").click()
+    page.get_by_label("Name:").fill("lab")
+    expect(page.get_by_label("Base URL")).to_be_hidden()
+    page.get_by_label("Preset").select_option("Ollama")
+    expect(page.get_by_label("Vision model")).to_be_hidden()
+    page.get_by_label("Base URL").fill(model.url)
+    model.listing = error(401, "Who are you?")
+    page.get_by_role("button", name="Test").click()
+    expect(page.get_by_role("alert")).to_contain_text("refused the API key. HTTP 401: Who are you?")
+    model.listing = None
+    page.get_by_role("button", name="Test").click()
+    expect(page.locator("output li")).to_have_text(["large", "small"])
+    page.get_by_role("button", name="Save", exact=True).click()
+
+    page.goto(f"{new_site.url}/admin/catalog/agent/add/")
+    page.get_by_label("Name:").press_sequentially("Time keeper")
+    page.get_by_label("Backend:").select_option("lab")
+    page.get_by_label("Model:").fill("large")
+    expect(page.locator("#models option")).to_have_count(2)
+    page.get_by_label("Instructions").fill("Be brief.\nBe kind.")
+    page.get_by_text("Add another Middleware").click()
+    page.locator("[name=middleware-0-use]").select_option("retry")
+    page.locator("[name=middleware-0-retry-attempts]").fill("7")
+    for index, zone in enumerate(["Asia/Tokyo", "Paris"]):
+        page.get_by_text("Add another Context provider").click()
+        page.locator(f"[name=providers-{index}-use]").select_option("today")
+        page.locator(f"[name=providers-{index}-today-time_zone]").fill(zone)
+    page.locator("#providers-1").get_by_role("button", name="Move up").click()
+    assert page.locator("#providers-1").bounding_box()["y"] < page.locator("#providers-0").bounding_box()["y"]
+    page.get_by_role("button", name="Save and continue").click()
+    expect(page.locator("#providers-1")).to_contain_text("not a name such as Europe/Paris")
+    page.locator("[name=providers-1-today-time_zone]").fill("Europe/Paris")
+    page.get_by_role("button", name="Save and continue").click()
+
+    page.get_by_role("link", name="View on site").click()
+    ChatPage(page).ask("Hi")
+    assert model.calls[-1].messages[0][1].startswith("Be brief.\nBe kind.\n\nToday is")
+    dumped = new_site.manage("dump").stdout
+    assert "attempts = 7" in dumped
+    assert dumped.index("Europe/Paris") < dumped.index("Asia/Tokyo")

@@ -1,0 +1,93 @@
+import pytest
+from playwright.sync_api import expect
+
+from tests.browser.chat_page import PHONE
+from tests.model_service import Gate
+
+
+def test_what_is_typed_is_what_the_model_gets_and_the_page_shows(chat, model):
+    lines = ["  class A:", "    def __init__(self):", "", "        x = '<b>*a*</b> &amp; $1$ \\n 🍁'  "]
+    for index, line in enumerate(lines):
+        chat.composer.press_sequentially(line)
+        chat.composer.press("Shift+Enter" if index < len(lines) - 1 else "Enter")
+    chat.ends("complete")
+    assert model.calls[0].messages == [("user", "\n".join(lines))]
+    for _ in ("live", "reloaded"):
+        assert chat.questions.locator("[data-part=text]").inner_text() == "\n".join(lines)
+        chat.page.reload()
+
+
+@pytest.mark.parametrize("event", [{"isComposing": True, "keyCode": 13}, {"isComposing": False, "keyCode": 229}])
+def test_the_enter_that_confirms_an_ime_candidate_sends_nothing(chat, model, event):
+    chat.composer.fill("にほん")
+    chat.composer.dispatch_event("keydown", {"key": "Enter", **event})
+    expect(chat.composer).to_have_value("にほん")
+    chat.composer.dispatch_event("keydown", {"key": "Enter", "keyCode": 13})
+    chat.ends("complete")
+    assert len(model.calls) == 1
+
+
+def test_each_conversation_keeps_its_own_draft(chat):
+    chat.ask("Hi")
+    chat.composer.fill("For this one")
+    chat.page.get_by_role("link", name="New chat").first.click()
+    expect(chat.replies).to_have_count(0)
+    expect(chat.composer).to_have_value("")
+    chat.composer.fill("For a new one")
+    chat.page.reload()
+    expect(chat.composer).to_have_value("For a new one")
+    chat.page.get_by_role("link", name="Hi", exact=True).click()
+    expect(chat.composer).to_have_value("For this one")
+
+
+def test_a_message_written_during_a_reply_waits_and_can_be_taken_back(chat, model):
+    model.will("Slowly", gate := Gate())
+    chat.send("First")
+    chat.shows(["Slowly"])
+    chat.send("Secnod")
+    chat.button("Edit").click()
+    expect(chat.composer).to_have_value("Secnod")
+    chat.send("Second")
+    gate.set()
+    expect(chat.questions).to_have_text(["First", "Second"])
+
+
+def test_a_refused_message_comes_back_to_the_composer(chat):
+    chat.page.get_by_label("Agent").evaluate("picker => picker.selectedOptions[0].value = 'private'")
+    chat.send("Keep me")
+    expect(chat.alert).to_contain_text("no longer available")
+    expect(chat.composer).to_have_value("Keep me")
+
+
+def test_a_message_past_the_limit_is_refused_and_kept(chat, model):
+    chat.composer.evaluate("box => { box.hidden = true; box.value = 'é'.repeat(2_000_000) }")
+    chat.button("Send").click()
+    expect(chat.alert).to_contain_text("limit of 4 MB")
+    assert (chat.composer.evaluate("box => box.value.length"), model.calls) == (2_000_000, [])
+
+
+def test_the_picker_lists_the_agents_one_may_use_and_remembers_the_last(site, open_chat, model):
+    chat = open_chat(site.person(), "/?agent=private")
+    picker = chat.page.get_by_label("Agent")
+    expect(picker.locator("option")).to_have_text(["Helper", "Plain"])
+    expect(chat.alert).to_contain_text("no agent named “private”")
+    picker.select_option("Plain")
+    chat.ask("Hi")
+    assert model.calls[0].body["model"] == "small"
+    chat.page.goto(site.url)
+    expect(picker).to_have_value("plain")
+
+
+def test_on_a_phone_enter_begins_a_line_and_the_list_is_behind_a_button(site, open_chat, model):
+    chat = open_chat(site.person(), **PHONE)
+    model.will("| " + "wide column | " * 12, "\n|" + "---|" * 12, "\n\n```\n", "code " * 50, "\n```\n\n", "x" * 200)
+    chat.composer.fill("One")
+    chat.composer.press("Enter")
+    expect(chat.composer).to_have_value("One\n")
+    chat.button("Send").tap()
+    chat.ends("complete")
+    assert chat.page.evaluate("[...document.querySelectorAll('html, .scroller')].every(e => e.scrollWidth <= 390)")
+    assert min(button.bounding_box()["height"] for button in chat.page.locator("button:visible").all()) >= 44
+    expect(chat.page.get_by_role("link", name="One")).to_be_hidden()
+    chat.button("Conversations").tap()
+    expect(chat.page.get_by_role("link", name="One")).to_be_visible()
