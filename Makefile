@@ -1,0 +1,45 @@
+PYTHON ?= python3
+UV := .tools/bin/uv
+BIN := .venv/bin
+CHAINLIT ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/parley-bench/chainlit
+
+.PHONY: run install lint test test-postgres test-install bench browser
+
+run: $(UV)
+	$(UV) sync --locked --inexact --all-extras --no-dev --compile-bytecode
+	$(BIN)/python manage.py serve $(ARGS)
+
+install: $(UV)
+	$(UV) sync --locked --all-extras --compile-bytecode
+
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/python manage.py check --settings tests.settings --fail-level WARNING
+	$(BIN)/python manage.py makemigrations --settings tests.settings --check --dry-run
+
+test: install browser
+	$(BIN)/pytest -n auto --maxprocesses 4 --ignore tests/install $(ARGS)
+
+test-postgres: install
+	tests/with-postgres $(BIN)/pytest -n auto --maxprocesses 4 --ignore-glob '*/pictures' --ignore-glob '*/markdown' tests/chatapp tests/server $(ARGS)
+
+test-install: install
+	UV=$(abspath $(UV)) $(BIN)/pytest tests/install $(ARGS)
+
+bench: install browser
+	test -x $(CHAINLIT)/bin/chainlit || { $(UV) venv --quiet --clear $(CHAINLIT) && \
+	  $(UV) pip install --quiet --compile-bytecode -p $(CHAINLIT) chainlit==2.12.0 openai 'sqlalchemy[asyncio]' aiosqlite; }
+	$(BIN)/python tests/benchmarks/compare.py $(CHAINLIT) $(ARGS)
+
+# The system's Chromium if there is one or we may install it, and Playwright's otherwise.
+browser: install
+	@command -v chromium >/dev/null || command -v chromium-browser >/dev/null || \
+	  { test "$$(id -u)" = 0 && test -f /etc/debian_version && apt-get update -qq && apt-get install -qq chromium >/dev/null; } || \
+	  $(BIN)/playwright install chromium
+
+$(UV):
+	$(PYTHON) -m venv .tools
+	.tools/bin/pip install --quiet 'uv>=0.14'
