@@ -89,7 +89,7 @@ _options = DATABASES["default"].setdefault("OPTIONS", {})
 if DATABASES["default"]["ENGINE"] == _database["ENGINE"]:
     # A transaction that begins by reading cannot wait for the write lock, so each takes it at once.
     _options.update(transaction_mode="IMMEDIATE", timeout=30)
-    _options["init_command"] = "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; PRAGMA secure_delete=ON"
+    _options["init_command"] = "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON"
 else:
     _options.setdefault("pool", {"min_size": 1, "max_size": 20})
 CHANNEL_LAYERS = {"default": {"BACKEND": "chatapp.runs.layer.LocalLayer"}}

@@ -52,7 +52,7 @@ def failure(error: object) -> BackendError:
 def excerpt(text: str) -> str:
     """Enough of a body to recognise it, on one line, and without the markup of a proxy's page."""
     text = text[: 10 * MAX_DETAIL].strip()
-    if text.startswith("<"):
+    if re.search(r"(?i)<(!doctype|html|body|h1)\b", text):
         text = "A web page: " + re.sub(r"(?is)<(style|script)\b.*?(</\1>|$)|<[^<>]*>", " ", text)
     return " ".join(text.split())[:MAX_DETAIL].encode(errors="replace").decode()
 

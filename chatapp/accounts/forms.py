@@ -24,6 +24,7 @@ class FirstAdminForm(forms.ModelForm):  # type: ignore[type-arg]
         fields = ["username"]
         field_classes = {"username": UsernameField}
         help_texts = {"username": ""}
+        widgets = {"username": forms.TextInput({"autofocus": True})}
 
     def create(self) -> User:
         return User.objects.create_superuser(self.cleaned_data["username"], "", self.cleaned_data["password"])

@@ -127,7 +127,7 @@ class AgentForm(forms.ModelForm):  # type: ignore[type-arg]
         required=False,
         widget=forms.CheckboxSelectMultiple,
         label="Only for these groups",
-        help_text="With none ticked, everyone who is signed in can use this agent.",
+        help_text="With none ticked, everyone who is signed in can use this agent. Groups are made under Groups.",
     )
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:

@@ -1,5 +1,5 @@
 from datetime import datetime
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Self
 
 from django.contrib.auth.models import Group, User
@@ -36,6 +36,10 @@ class AgentQuerySet(models.QuerySet["Agent"]):
             return self
         return self.filter(Q(access=None) | Q(access__group__user=user)).distinct()
 
+    def current(self, slug: str) -> "Agent":
+        """The agent as it is now, from memory if it has not changed. A stack is only ever saved with its agent."""
+        return _load(*self.values_list("pk", "changed_at", "backend__changed_at").get(slug=slug))
+
 
 class Agent(models.Model):
     name = models.CharField(max_length=100, help_text="What people see in the chat.")
@@ -66,28 +70,29 @@ class Agent(models.Model):
     def __str__(self) -> str:
         return self.name
 
-    def build(self) -> agents.Agent:
-        """The framework's agent for this row. Stacks are only ever saved with their agent, so two times date it."""
-        return _build(self, self.changed_at, self.backend.changed_at)
+    @cached_property
+    def built(self) -> agents.Agent:
+        """The framework's agent for this row."""
+        layers = [layer.build() for layer in self.middleware.all()]
+        return agents.Agent(
+            name=self.slug,
+            connector=self.backend.build(),
+            model=self.model,
+            instructions=self.instructions,
+            options=agents.Options(
+                temperature=self.temperature, max_tokens=self.max_tokens, reasoning_effort=self.reasoning_effort or None
+            ),
+            vision=self.vision,
+            context_tokens=self.context_tokens,
+            middleware=tuple(layer for layer in layers if layer.level == "agent"),
+            providers=tuple(provider.build() for provider in self.providers.all()),
+            chat_middleware=tuple(layer for layer in layers if layer.level == "chat"),
+        )
 
 
 @lru_cache(maxsize=256)
-def _build(row: Agent, *changed_at: datetime) -> agents.Agent:
-    layers = [layer.build() for layer in row.middleware.all()]
-    return agents.Agent(
-        name=row.slug,
-        connector=row.backend.build(),
-        model=row.model,
-        instructions=row.instructions,
-        options=agents.Options(
-            temperature=row.temperature, max_tokens=row.max_tokens, reasoning_effort=row.reasoning_effort or None
-        ),
-        vision=row.vision,
-        context_tokens=row.context_tokens,
-        middleware=tuple(layer for layer in layers if layer.level == "agent"),
-        providers=tuple(provider.build() for provider in row.providers.all()),
-        chat_middleware=tuple(layer for layer in layers if layer.level == "chat"),
-    )
+def _load(pk: int, *changed_at: datetime) -> Agent:
+    return Agent.objects.select_related("backend").get(pk=pk)
 
 
 class Access(models.Model):

@@ -76,10 +76,10 @@ class Turn(models.Model):
 
     def history(self) -> list[Message]:
         """Every message that leads up to this turn, oldest first."""
-        rows = {row[0]: row for row in self._earlier().values_list("pk", "parent", "message")}
+        rows = {row[0].id: row for row in self._earlier().values_list("message", "parent")}
         messages, parent_id = [], self.parent_id
         while parent_id:
-            _, parent_id, message = rows[parent_id]
+            message, parent_id = rows[parent_id]
             messages.append(message)
         return messages[::-1]
 

@@ -39,7 +39,7 @@ async def execute(user: User, command: Command) -> Frame:
         case Follow():
             return await database.read(catch_up, user, command.conversation, command.seq)
         case Receipt():
-            return Current()
+            return Refused("A receipt belongs on the socket that sent it.")
         case Malformed(problem):
             return Refused(f"That is not a command: {problem}")
 

@@ -1,5 +1,6 @@
 """The transaction that accepts a message: its turns, an empty reply and a run to write it, or nothing at all."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from uuid import UUID
 
@@ -66,18 +67,20 @@ def _open(user: User, command: Send | Retry) -> Opening:
 
 
 def _agent(user: User, slug: str) -> tuple[Agent, agents.Agent]:
-    if not (row := Agent.objects.usable_by(user).select_related("backend").filter(slug=slug).first()):
-        raise RefusalError("That agent is no longer available to you. Reload the page and pick another.")
     try:
-        return row, row.build()
+        row = Agent.objects.usable_by(user).current(slug)
+        return row, row.built
+    except Agent.DoesNotExist:
+        raise RefusalError("That agent is no longer available to you. Reload the page and pick another.") from None
     except SettingError as error:
         detail = f" {error}" if user.is_staff else ""
         raise RefusalError(agents.Cause.SETUP.explanation + detail) from None
 
 
 def _conversation(user: User, command: Send | Retry) -> Conversation:
-    owned = user.conversations.select_for_update(of=["self"]).select_related("leaf")
-    if conversation := owned.filter(pk=command.conversation).first():
+    owned = Conversation.objects.select_for_update(of=["self"]).select_related("leaf")
+    with suppress(Conversation.DoesNotExist):
+        conversation = owned.get(pk=command.conversation, owner=user)
         if conversation.leaf and conversation.leaf.status == Status.STREAMING:
             raise RefusalError("A reply is still being written.", busy=True)
         return conversation

@@ -50,7 +50,8 @@ class ChatSocket(AsyncWebsocketConsumer):  # type: ignore[misc]
         command = protocol.decode(text_data or bytes_data or "")
         if isinstance(command, Receipt):
             self._confirm(command.token)
-        elif isinstance(command, Follow):
+            return
+        if isinstance(command, Follow):
             self._following = command.conversation.hex
         await self._send((await commands.execute(self.user, command)).to_json())
 

@@ -20,7 +20,7 @@ TEXT_MODEL = "HuggingFaceTB/SmolLM2-360M-Instruct"
 SMALLEST_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 VISION_MODEL = "HuggingFaceTB/SmolVLM-256M-Instruct"
 
-EXTRA = ("filelock", "httpx2", "huggingface_hub", "numpy", "onnx", "onnxruntime", "safetensors", "tokenizers")
+EXTRA = ("filelock", "huggingface_hub", "numpy", "onnx", "onnxruntime", "safetensors", "tokenizers")
 
 
 @connectors.register("local")
@@ -50,7 +50,7 @@ class Local(Connector, frozen=True):
 
     async def __call__(self, request: Request) -> Stream:
         if not self.is_installed():
-            advice = "Run `make install` in a checkout, or `pip install 'parley[local]'`."
+            advice = "In Parley's checkout, run `make install` or `pip install '.[local]'`."
             raise BackendError(Cause.SETUP, f"The built-in model needs the `local` extra. {advice}")
         async with aclosing(process.run(Job.for_request(request, self.vision_model))) as updates:
             async for update in updates:

@@ -17,6 +17,7 @@ from agents.registry import connectors
 
 # No user name, since the address is not stored as a secret, and no query, since the SDK appends paths to it.
 _URL = re.compile(r"https?://([\w.-]+|\[[\da-f:.]+\])(:\d{1,5})?(/[^\s?#]*)?", re.IGNORECASE)
+_MANY_MESSAGES = 500  # Encoding more than this, or any image, would stall the event loop.
 
 
 @connectors.register("openai-chat")
@@ -62,7 +63,7 @@ class OpenAIChat(Connector, frozen=True, kw_only=True):
             return model_names(b"".join([chunk async for chunk in body]))
 
     async def __call__(self, request: Request) -> Stream:
-        if any(message.images for message in request.messages):  # Megabytes of base64 would stall the loop.
+        if len(request.messages) > _MANY_MESSAGES or any(message.images for message in request.messages):
             payload = await asyncio.to_thread(encode, request, self.token_limit_field)
         else:
             payload = encode(request, self.token_limit_field)

@@ -9,6 +9,7 @@ export function offerPresets(form) {
     for (const [name, value] of Object.entries(preset)) {
       if (form.elements[name]) form.elements[name].value = value ?? "";
     }
+    if (form.elements.slug) form.elements.slug.value ||= select.value.toLowerCase().replace(/\W+/g, "-");
     form.elements.use.dispatchEvent(new Event("change", { bubbles: true }));
   });
 }

@@ -26,6 +26,9 @@ export class Outbox {
   }
 
   flush(heard) {
+    // The answer to a message can be lost. Its turn on the page says as much.
+    const id = this.#items[0]?.command.id;
+    if (document.getElementById(`turn-${id}`)) this.accepted({ id, seq: 0 });
     if (heard === "snapshot" || heard === "current") this.#awaitingSnapshot = false;
     if (this.#inFlight || this.#awaitingSnapshot || this.#isReplying || !this.#items.length) return;
     this.#inFlight = true;

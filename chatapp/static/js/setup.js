@@ -9,6 +9,7 @@ offerTest(form, (models) => {
   if (!models.length) return;
   const { id, name, value } = form.elements.model;
   const select = Object.assign(document.createElement("select"), { id, name });
+  if (models.length > 1) select.append(new Option("Choose…", ""));
   select.append(...models.map((model) => new Option(model, model, false, model === value)));
   form.elements.model.replaceWith(select);
   select.focus();

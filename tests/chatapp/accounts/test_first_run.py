@@ -50,7 +50,7 @@ def test_a_mistake_creates_nothing_and_keeps_the_link_and_the_key(client, link, 
     assert "pick one" in page
     assert 'value="sk-typed"' in page
     assert client.post(link, {**BUILT_IN, **own, "model": "large"}).status_code == 302
-    assert Agent.objects.get().build().connector.api_key == "sk-typed"
+    assert Agent.objects.get().built.connector.api_key == "sk-typed"
 
 
 def test_a_site_that_has_agents_asks_only_for_the_account(client, link, catalog):

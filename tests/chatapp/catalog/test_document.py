@@ -46,7 +46,7 @@ def dump():
 
 
 def helper():
-    return Agent.objects.get(slug="helper").build()
+    return Agent.objects.current("helper").built
 
 
 def test_a_file_becomes_an_agent(apply):
