@@ -1,0 +1,34 @@
+"""Dividing HTML into its top-level elements."""
+
+import re
+from collections.abc import Iterator
+
+MAX_DEPTH = 64
+
+_NESTING_TAG = re.compile(r"<(/?)(p|h[1-6r]|[ou]l|blockquote|div|em|strong|del)\b")
+_UNBOUNDED_TAG = re.compile(r"</?(?:[ou]l|li|blockquote|em|strong|del)\b[^>]*>")
+
+
+def split(html: str) -> Iterator[str]:
+    """Each top-level element, set to take its direction from its text."""
+    start = name_end = depth = deepest = 0
+    for tag in _NESTING_TAG.finditer(html):
+        if depth == 0:
+            start, name_end = tag.span()
+            deepest = 0
+        if tag[1]:
+            depth -= 1
+        elif tag[2] != "hr":
+            depth += 1
+            deepest = max(deepest, depth)
+        if depth > 0:
+            continue
+        end = html.index(">", tag.end()) + 1
+        if deepest > MAX_DEPTH:
+            # Browsers take quadratic time over deep nesting.
+            yield f'<div dir="auto">{_UNBOUNDED_TAG.sub("", html[start:end])}</div>'
+        elif tag[2] in ("div", "hr"):
+            yield html[start:end]
+        else:
+            # Only here: `auto` overlooks the text of any descendant that has a direction of its own.
+            yield f'{html[start:name_end]} dir="auto"{html[name_end:end]}'
