@@ -4,7 +4,7 @@ import re
 from html import escape
 
 from .highlighting import highlight
-from .masks import mask, unmask
+from .masks import SPACES, mask, unmask
 
 _PLACE = "<div />"
 _INFO_STRING = re.compile(r"(\n[-+*>0-9.) \t]*+(?:`{3,}+(?![^\n]*`)|~{3,}+)[ \t]*+)([^\n]+)")
@@ -15,7 +15,7 @@ def protect(source: str) -> str:
     """Make one word of all that follows an opening fence, since the parser passes on only the first."""
     if "`" not in source and "~" not in source:
         return source
-    return _INFO_STRING.sub(lambda fence: fence[1] + mask(fence[2], " "), source)
+    return _INFO_STRING.sub(lambda fence: fence[1] + mask(fence[2], SPACES), source)
 
 
 class CodeBlocks:

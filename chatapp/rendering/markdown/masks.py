@@ -9,7 +9,8 @@ from html import escape
 
 _noncharacters = map(chr, range(0xFDD0, 0xFDF0))
 
-MASKS = {character: next(_noncharacters) for character in "<&\\*_[]|#+-=:~ "}
+SPACES = " \t\xa0\u2003\u2009\u202f\u3000"
+MASKS = {character: next(_noncharacters) for character in "<&\\*_[]|#+-=:~" + SPACES}
 
 # Marks stand for no character of the text.
 FORMULA_START = next(_noncharacters)
