@@ -3,13 +3,13 @@
 Importing this module installs Twisted's reactor, so only `serve` does.
 """
 
+import asyncio
 import sys
 from collections.abc import Callable
-from typing import Any
+from io import BytesIO
+from typing import IO, Any
 
 if sys.platform != "win32":
-    import asyncio
-
     import uvloop
 
     asyncio.set_event_loop_policy(uvloop.EventLoopPolicy())  # Daphne makes its loop on import.
@@ -22,6 +22,7 @@ from django.conf import settings
 from chatapp.asgi import application
 
 BACKLOG = 1024
+SLICE = 256 * 1024
 
 
 class Request(http_protocol.WebRequest):  # type: ignore[misc]
@@ -43,8 +44,18 @@ class Request(http_protocol.WebRequest):  # type: ignore[misc]
             super().handleContentChunk(data)
 
     def process(self) -> None:
-        if not self._refused:
+        if self._refused:
+            return
+        if self._received <= SLICE:
             super().process()
+            return
+        # Daphne would queue the whole body in one go. Let it queue an empty one, and put the real one in its place.
+        body: IO[bytes] = self.content
+        self.content: IO[bytes] = BytesIO()
+        super().process()
+        if self.application_queue:
+            self.application_queue.get_nowait()
+            self._feeding = asyncio.ensure_future(_feed(body, self.application_queue))
 
     def _refuse_beyond_limit(self, size: int) -> None:
         if size > settings.MAX_BODY_BYTES and not self._refused:
@@ -53,13 +64,21 @@ class Request(http_protocol.WebRequest):  # type: ignore[misc]
             self.channel.loseConnection()
 
 
+async def _feed(body: IO[bytes], queue: asyncio.Queue[dict[str, Any]]) -> None:
+    body.seek(0)
+    while data := await asyncio.to_thread(body.read, SLICE):
+        queue.put_nowait({"type": "http.request", "body": data, "more_body": True})
+    queue.put_nowait({"type": "http.request"})
+    await asyncio.to_thread(body.close)
+
+
 class Server(daphne.Server):  # type: ignore[misc]
     def __init__(self, host: str, port: int, on_listening: Callable[[int], None]) -> None:
         (endpoint,) = build_endpoint_description_strings(host=host, port=port)
         super().__init__(
             application,
             endpoints=[f"{endpoint}:backlog={BACKLOG}"],
-            request_buffer_size=1024 * 1024,
+            request_buffer_size=SLICE,
             websocket_max_message_size=settings.MAX_MESSAGE_BYTES,
             websocket_max_frame_size=settings.MAX_MESSAGE_BYTES,
         )

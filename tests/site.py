@@ -135,6 +135,11 @@ class Site:
             self._process.kill()
             self._process.wait()
 
+    def signal(self, number):
+        """The exit status after this signal."""
+        self._process.send_signal(number)
+        return self._process.wait(30)
+
     def request(self, method, path, **options):
         self._http.cookies.clear()
         return self._http.request(method, self.url + path, **options)

@@ -11,6 +11,7 @@ from uuid import UUID
 from channels.layers import get_channel_layer
 from django.contrib.sessions.backends.db import SessionStore
 
+from agents import BackendError
 from chatapp import database
 from chatapp.accounts.credentials import still_valid
 from chatapp.catalog.configured import SettingError
@@ -112,5 +113,5 @@ async def _sweep() -> None:
 async def _prepare_connectors() -> None:
     await asyncio.sleep(0.2)  # Importing an SDK competes with the request that started us.
     for backend in await database.read(list, Backend.objects.all()):
-        with suppress(SettingError):
+        with suppress(SettingError, BackendError):
             await backend.build().prepare()

@@ -1,3 +1,4 @@
+import signal
 import socket
 import stat
 from concurrent.futures import ThreadPoolExecutor
@@ -7,7 +8,7 @@ from websockets.exceptions import InvalidStatus
 
 from tests.model_service import Gate
 from tests.samples import sample
-from tests.site import CATALOG, Site
+from tests.site import CATALOG, Site, eventually
 
 
 def test_a_first_start_is_private_and_prints_the_link_until_there_is_an_admin(new_site):
@@ -16,6 +17,7 @@ def test_a_first_start_is_private_and_prints_the_link_until_there_is_an_admin(ne
     assert "Create your admin account" in site.request("GET", site.setup_link.removeprefix(site.url)).text
     assert "Nothing here" in site.request("GET", "/no/such/page/").text  # Not Django's debug page.
     assert site.request("GET", "/healthz", headers={"Host": "evil.example"}).status_code == 400
+    assert "PARLEY_URL" in site.request("GET", "/", headers={"Host": "chat.example"}).text
     assert {stat.S_IMODE(path.stat().st_mode) & 0o077 for path in [site.data, *site.data.rglob("*")]} == {0}
     with pytest.raises(ConnectionRefusedError):
         socket.create_connection(("127.0.0.2", site.port))
@@ -25,6 +27,23 @@ def test_a_first_start_is_private_and_prints_the_link_until_there_is_an_admin(ne
     site.manage("createsuperuser", "--noinput", "--username=ada", "--email=ada@example.com")
     assert "/setup/" not in site.start().log
     assert (site.data / "secret-key").read_text() == key
+
+
+def test_apply_and_dump_need_no_other_command_first_and_no_particular_locale(new_site, model):
+    new_site.env["PYTHONIOENCODING"] = "ascii"
+    new_site.apply(CATALOG.format(url=model.url).replace("Helper", "Hélper 助手"))
+    assert 'name = "Hélper 助手"' in new_site.manage("dump").stdout
+
+
+def test_a_quiet_reply_keeps_its_lease(site, model, connect):
+    model.will("Thinking", gate := Gate())
+    (client := connect(site.person())).send()
+    client.until("grew")
+    ask = f"print(Run.objects.get(reply='{client.reply_id}').expires_at)"
+    first = site.shell(ask)
+    eventually(lambda: site.shell(ask) > first)
+    gate.set()
+    assert client.until_the_end()["status"] == "complete"
 
 
 def test_a_port_that_is_taken_is_named(site, new_site):
@@ -103,3 +122,21 @@ def test_another_process_can_stop_a_reply_and_ends_one_whose_holder_has_died(new
         assert "Shown words" in html
     finally:
         other.kill()
+
+
+@pytest.mark.parametrize("sent", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_ends_the_server_quietly_and_a_live_reply_keeps_its_words(new_site, model, connect, sent):
+    new_site.apply(CATALOG.format(url=model.url))
+    model.will("Shown words", Gate())
+    (client := connect(person := new_site.start().person())).send()
+    client.until("grew")
+    with socket.create_connection(("127.0.0.1", new_site.port)) as unfinished:
+        unfinished.sendall(b"GET /healthz HTTP/1.1\r\n")
+        person.request("GET", "/")
+        before = new_site.log
+        assert new_site.signal(sent) == 0
+    assert new_site.log == before
+    new_site.start()
+    page = person.request("GET", f"/c/{client.conversation}/").text
+    assert 'data-status="interrupted"' in page
+    assert "Shown words" in page

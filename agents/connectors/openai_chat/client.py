@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator
-from contextlib import aclosing, asynccontextmanager
+from contextlib import aclosing, asynccontextmanager, suppress
 from typing import TYPE_CHECKING
 
 from agents.connectors.failures import refusal
@@ -28,7 +28,8 @@ async def connect(settings: "OpenAIChat") -> "AsyncOpenAI":
         try:
             await asyncio.Future()
         finally:
-            await (await _clients.pop(key)).close()
+            with suppress(BackendError):  # It could not be built, and its callers were told.
+                await (await _clients.pop(key)).close()
 
     if key not in _clients:
         _clients[key] = asyncio.create_task(asyncio.to_thread(_build, settings))
@@ -38,6 +39,7 @@ async def connect(settings: "OpenAIChat") -> "AsyncOpenAI":
 
 
 def _build(settings: "OpenAIChat") -> "AsyncOpenAI":
+    import httpx2
     import openai
 
     class Client(openai.AsyncOpenAI):
@@ -46,13 +48,17 @@ def _build(settings: "OpenAIChat") -> "AsyncOpenAI":
             """Without those that the SDK takes from the environment, which may even replace the key."""
             return {"Accept": "application/json", "Content-Type": "application/json", "User-Agent": "Parley"}
 
-    return Client(
-        base_url=settings.base_url,
-        api_key=settings.api_key or "none",  # Given no key, the SDK would send the environment's.
-        max_retries=0,
-        timeout=openai.Timeout(settings.timeout, connect=CONNECT_TIMEOUT),
-        http_client=openai.DefaultAioHttpClient(follow_redirects=False, trust_env=False, proxy=settings.proxy or None),
-    )
+    try:
+        http = openai.DefaultAioHttpClient(follow_redirects=False, trust_env=False, proxy=settings.proxy or None)
+        return Client(
+            base_url=settings.base_url,
+            api_key=settings.api_key or "none",  # Given no key, the SDK would send the environment's.
+            max_retries=0,
+            timeout=openai.Timeout(settings.timeout, connect=CONNECT_TIMEOUT),
+            http_client=http,
+        )
+    except httpx2.InvalidURL as error:
+        raise BackendError(Cause.SETUP, str(error)) from None
 
 
 @asynccontextmanager
@@ -85,6 +91,8 @@ async def _response(settings: "OpenAIChat", path: str, body: bytes | None) -> As
             yield chunks
     except openai.APIStatusError as error:
         raise refusal(error.status_code, error.response.headers, error.body) from None
+    except UnicodeError as error:  # The resolver's way to refuse a name such as `a..com`.
+        raise BackendError(Cause.UNREACHABLE, f"The host name is not valid: {error}") from None
     except (openai.APIConnectionError, httpx2.RequestError, aiohttp.ClientError) as error:
         # The SDK's transport calls every lost connection a timeout, so look at what aiohttp said.
         root: BaseException = error

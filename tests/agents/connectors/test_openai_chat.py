@@ -160,6 +160,13 @@ async def test_a_base_url_as_people_paste_it_is_mended(model, suffix):
     assert await OpenAIChat(base_url=f" {model.url}{suffix}").models() == ["large", "small"]
 
 
+@pytest.mark.parametrize("host", ["127.0.0.256", "[1.2]", "127.0.0.1:99999", "a..invalid"])
+async def test_an_address_that_cannot_exist_is_explained(host):
+    with pytest.raises(BackendError) as raised:
+        await OpenAIChat(base_url=f"http://{host}/v1").models()
+    assert raised.value.cause in (Cause.SETUP, Cause.UNREACHABLE)
+
+
 async def test_a_base_url_without_v1_is_told_so(model):
     with pytest.raises(BackendError, match=f"may lack /v1: try {model.url}"):
         await OpenAIChat(base_url=model.origin).models()

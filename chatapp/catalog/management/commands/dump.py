@@ -1,3 +1,5 @@
+import sys
+from io import TextIOWrapper
 from typing import Any
 
 import tomli_w
@@ -12,4 +14,6 @@ class Command(BaseCommand):
 
     def handle(self, **options: Any) -> None:
         database.migrate()
+        if isinstance(sys.stdout, TextIOWrapper):
+            sys.stdout.reconfigure(encoding="utf-8")  # TOML is UTF-8, whatever the locale.
         self.stdout.write(tomli_w.dumps(document.dump(), multiline_strings=True))
