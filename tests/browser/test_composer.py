@@ -1,3 +1,5 @@
+import time
+
 import pytest
 from playwright.sync_api import expect
 
@@ -40,11 +42,64 @@ def test_each_conversation_keeps_its_own_draft(chat):
     expect(chat.composer).to_have_value("For this one")
 
 
+def test_two_tabs_keep_their_own_drafts_with_their_agents_and_a_closed_tabs_is_taken_over(site, open_chat):
+    chat = open_chat(site.person(), "/")
+    chat.page.get_by_label("Agent").select_option("Plain")
+    chat.composer.fill("In the first tab")
+    other = chat.another_tab()
+    expect(other.composer).to_be_enabled()
+    expect(other.composer).to_have_value("")
+    other.ask("From the second")
+    chat.page.reload()
+    expect(chat.composer).to_have_value("In the first tab")
+    expect(chat.page.get_by_label("Agent")).to_have_value("plain")
+    chat.page.goto("about:blank")
+    chat.page.close()
+    other.page.wait_for_function("() => localStorage.length")
+    other.page.goto(site.url)
+    expect(other.composer).to_have_value("In the first tab")
+
+
+def test_a_double_click_on_send_does_not_stop_the_reply(chat, model):
+    model.will("Going", gate := Gate())
+    chat.send("Hi")
+    chat.shows(["Going"])
+    chat.page.mouse.down(click_count=2)
+    chat.page.mouse.up(click_count=2)
+    chat.page.wait_for_timeout(300)
+    gate.set()
+    chat.ends("complete")
+
+
+def test_a_queued_message_that_was_left_behind_long_ago_is_given_back_and_not_sent(chat, model):
+    model.will("Slowly", gate := Gate())
+    chat.send("First")
+    chat.shows(["Slowly"])
+    chat.send("Queued")
+    url, asked = chat.page.url, []
+    chat.page.once("dialog", lambda dialog: (asked.append(dialog.type), dialog.accept()))
+    chat.page.goto("about:blank")
+    gate.set()
+    chat.page.clock.set_system_time(time.time() + 3600)
+    chat.page.goto(url)
+    expect(chat.composer).to_have_value("Queued")
+    assert (asked, len(model.calls)) == (["beforeunload"], 1)
+
+
+def test_a_conversation_whose_agent_is_gone_says_who_will_answer(site, open_chat):
+    chat = open_chat(person := site.person(), "/?agent=plain")
+    chat.ask("Hi")
+    site.shell(f"Conversation.objects.filter(owner={person.id}).update(agent=None)")
+    chat.page.reload()
+    expect(chat.alert).to_contain_text("no longer available, so Helper will answer")
+
+
 def test_a_message_written_during_a_reply_waits_and_can_be_taken_back(chat, model):
     model.will("Slowly", gate := Gate())
     chat.send("First")
     chat.shows(["Slowly"])
     chat.send("Secnod")
+    chat.another_tab().shows(["Slowly"])
     chat.button("Edit").click()
     expect(chat.composer).to_have_value("Secnod")
     chat.send("Second")

@@ -1,5 +1,6 @@
 """No word is lost, whatever happens to the page, the network or the server."""
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.model_service import Gate, words
@@ -13,6 +14,7 @@ WATCH_FOR_HOLES = """() => {
     if (text?.split(/\\s+/).some((word, index) => word !== `w${index}`)) holes.push(text);
   }).observe(document.body, { subtree: true, childList: true, characterData: true });
 }"""
+DRAFTS = "[localStorage, sessionStorage].flatMap(Object.keys).filter(key => key.startsWith('parley:')).length"
 
 
 def paced(start, stop):
@@ -91,6 +93,9 @@ def test_a_message_that_is_still_unsent_survives_a_reload(site, open_chat, proxy
     expect(chat.questions).to_have_text(["Do not lose me"])
     chat.ends("complete")
     assert "/c/" in chat.page.url
+    chat.button("Delete conversation").click()
+    chat.button("Delete").click()
+    expect(chat.page.get_by_text("What’s on your mind?")).to_be_visible()
 
 
 def test_every_shown_word_survives_kill_9_marked_interrupted_with_continue(new_site, open_chat, model):
@@ -144,10 +149,29 @@ def test_a_message_from_a_tab_that_has_not_seen_the_live_reply_waits_for_its_end
     expect(behind.alert).to_have_count(0)
 
 
-def test_signing_out_in_one_tab_sends_the_other_to_the_sign_in_page_and_clears_drafts(chat):
+@pytest.mark.parametrize("in_admin", [False, True])
+def test_signing_out_in_one_tab_sends_the_other_to_the_sign_in_page_and_clears_drafts(site, open_chat, in_admin):
+    chat = open_chat(site.person(admin=True))
     chat.ask("Hi")
     chat.composer.fill("A private draft")
-    chat.page.wait_for_function("() => localStorage.length")
-    chat.another_tab().button("Sign out").click()
+    other = chat.another_tab()
+    other.composer.fill("Another, which is parked")
+    other.page.goto(f"{site.url}/admin/" if in_admin else site.url)
+    assert other.page.evaluate(DRAFTS) == 1
+    other.button("Log out" if in_admin else "Sign out").click()
     expect(chat.page.get_by_role("heading", name="Sign in")).to_be_visible()
-    assert chat.page.evaluate("localStorage.length") == 0
+    assert chat.page.evaluate(DRAFTS) == 0
+
+
+def test_stop_that_is_pressed_without_a_network_takes_effect_when_it_is_back(site, open_chat, proxy, model):
+    chat = open_chat(site.person(), via=proxy.url)
+    model.will("So far", Gate())
+    chat.send("Hi")
+    chat.shows(["So far"])
+    proxy.is_down = True
+    proxy.cut()
+    expect(chat.page.get_by_text("Offline.")).to_be_visible()
+    chat.button("Stop").click()
+    chat.page.wait_for_timeout(300)
+    proxy.is_down = False
+    chat.ends("stopped")

@@ -112,14 +112,17 @@ def test_a_long_conversation_opens_at_its_end_and_long_lists_load_on_scroll(site
     expect(links).to_have_text([f"Topic {number}" for number in reversed(range(120))])
 
 
-def test_a_deleted_conversation_is_gone_from_every_tab(chat):
+def test_a_deleted_conversation_is_gone_from_every_tab_and_unsent_words_are_not(chat):
     chat.ask("Forget me")
-    tabs = [chat, chat.another_tab()]
+    tabs = [chat, other := chat.another_tab()]
+    other.composer.fill("Not yet sent")
     chat.button("Delete conversation").click()
     chat.button("Delete").click()
     for tab in tabs:
         expect(tab.page.get_by_text("What’s on your mind?")).to_be_visible()
         expect(tab.page.get_by_text("Forget me")).to_have_count(0)
+    expect(other.composer).to_have_value("Not yet sent")
+    expect(other.alert).to_contain_text("was deleted")
 
 
 def test_script_and_style_stay_under_100_kb(site, visitor):

@@ -20,10 +20,12 @@ export class Attachments {
 
     const input = form.querySelector("input[type=file]");
     form.elements.attach.addEventListener("click", () => (whyNot() ? alertUser(whyNot()) : input.click()));
-    input.addEventListener("change", () => {
-      this.#add([...input.files]);
+    const addPicked = () => {
+      if (input.files.length) this.#add([...input.files]);
       input.value = "";
-    });
+    };
+    input.addEventListener("change", addPicked);
+    queueMicrotask(addPicked); // Any that were picked before this script had loaded.
     form.addEventListener("paste", (event) => {
       const { files, types } = event.clipboardData;
       // Office programs put a picture of the copied text beside the text itself.

@@ -12,25 +12,40 @@ import { Transcript } from "./transcript.js";
 
 const state = JSON.parse(document.getElementById("state").textContent);
 const draft = new Draft(state.user, state.seq ? state.conversation : "new");
-// A first message that was still on its way when the page was left keeps its conversation.
-const conversation = draft.outbox[0]?.conversation ?? state.conversation;
-
 const transcript = new Transcript(state.seq, state.tails);
+let stopped = null; // The reply for which Stop was last pressed.
+
 const connection = new Connection({
   follow: () => ({ type: "follow", conversation, seq: transcript.seq }),
   isBusy: () => outbox.isBusy,
   onFrame: receive,
-  onRestored: () => outbox.resend(),
+  onRestored: () => {
+    sendStop();
+    outbox.resend();
+  },
+});
+const composer = new Composer(draft, state.limits, {
+  onSend: send,
+  onStop: () => {
+    stopped = transcript.liveTurn;
+    sendStop();
+  },
 });
 const outbox = new Outbox(draft, {
   transcript,
   send: (command) => connection.send(command),
-  giveBack: (command, images) => composer.restore(command.text, images),
+  giveBack: (text, images) => composer.restore(text, images),
 });
-const composer = new Composer(draft, state.limits, {
-  onSend: (message, images) => outbox.add({ type: "send", conversation, ...message }, images),
-  onStop: () => connection.send({ type: "stop", conversation, turn: transcript.liveTurn }),
-});
+// A first message that was still on its way when the page was left keeps its conversation.
+const conversation = draft.outbox[0]?.command.conversation ?? state.conversation;
+
+function send(message, images) {
+  outbox.add({ type: "send", conversation, existing: transcript.seq > 0, ...message }, images);
+}
+
+function sendStop() {
+  if (stopped && stopped === transcript.liveTurn) connection.send({ type: "stop", conversation, turn: stopped });
+}
 
 function receive(frame) {
   if (frame.type === "accepted") {
@@ -41,7 +56,7 @@ function receive(frame) {
     if (frame.busy) connection.catchUp();
   } else if (frame.type !== "current") {
     if (!transcript.apply(frame)) return connection.catchUp();
-    if (frame.type === "snapshot" && !transcript.seq) return location.assign("/"); // Deleted in another tab.
+    if (frame.type === "snapshot" && !transcript.seq) return leaveDeleted();
     if (frame.link || frame.type === "began") showInSidebar(conversation, frame.link);
     draft.moveTo(conversation);
   }
@@ -49,20 +64,30 @@ function receive(frame) {
   outbox.flush(frame.type);
 }
 
+function leaveDeleted() {
+  outbox.takeAllBack();
+  draft.notice = "That conversation was deleted. What you had not yet sent is still here.";
+  draft.moveTo("new");
+  location.assign("/");
+}
+
 document.getElementById("transcript").addEventListener("click", ({ target }) => {
   const button = target.closest("button");
-  const agent = composer.agent;
   if (button?.matches(".copy")) {
     copyCode(button);
   } else if (button?.matches("[data-retry]") && !outbox.isBusy) {
-    outbox.add({ type: "retry", conversation, agent, turn: transcript.lastTurn });
+    outbox.add({ type: "retry", conversation, agent: composer.agent, turn: transcript.lastTurn });
   } else if (button?.matches("[data-continue]") && !outbox.isBusy) {
-    outbox.add({ type: "send", conversation, agent, text: button.dataset.continue });
+    send({ agent: composer.agent, text: button.dataset.continue });
   }
 });
-document.getElementById("sign-out").addEventListener("submit", () => draft.forgetAll());
-document.getElementById("delete").addEventListener("submit", () => draft.forget());
 
+const deletion = document.getElementById("delete");
+deletion.action = deletion.action.replace(state.conversation, conversation);
+deletion.addEventListener("submit", () => draft.forget());
+
+if (draft.notice) alertUser(draft.notice);
+draft.notice = null;
 loadMoreIn(document.getElementById("conversations"));
 composer.streaming = Boolean(transcript.liveTurn);
 connection.open();

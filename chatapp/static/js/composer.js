@@ -4,6 +4,7 @@ import { alertUser, clearAlerts } from "./alerts.js";
 import { Attachments } from "./attachments.js";
 
 const IME_KEY_CODE = 229; // Safari has ended the composition by the time it reports the Enter that confirmed it.
+const isTouch = () => matchMedia("(pointer: coarse)").matches;
 
 export class Composer {
   #form = document.getElementById("composer");
@@ -19,17 +20,14 @@ export class Composer {
     this.#limits = limits;
     this.#onSend = onSend;
     this.#attachments = new Attachments(this.#form, draft, limits, () => this.#whyNoImages);
-    this.#text.value = draft.text + this.#text.value; // Typing may have begun before this script ran.
+    this.#text.value = draft.text;
 
     this.#text.addEventListener("input", () => this.#remember());
     this.#text.addEventListener("keydown", (event) => this.#sendOnEnter(event));
     this.#form.addEventListener("submit", (event) => this.#submit(event));
-    this.#form.elements.stop.addEventListener("click", onStop);
-    this.#picker?.addEventListener("change", () => {
-      clearAlerts();
-      this.#showAgent();
-    });
-    if (this.#picker) this.#showAgent();
+    // Stop takes the place of Send, and so gets the second half of a double click.
+    this.#form.elements.stop.addEventListener("click", ({ detail }) => detail > 1 || onStop());
+    if (this.#picker) this.#enable();
   }
 
   get agent() {
@@ -53,7 +51,21 @@ export class Composer {
     return "vision" in option.dataset ? null : `${option.text} cannot see images. Pick another agent to attach one.`;
   }
 
+  #enable() {
+    const drafted = [...this.#picker.options].find(({ value }) => value === this.#draft.agent);
+    if (drafted && !location.search) drafted.selected = true;
+    this.#showAgent();
+    this.#picker.addEventListener("change", () => {
+      clearAlerts();
+      this.#showAgent();
+      if (location.search) history.replaceState(null, "", `?${new URLSearchParams({ agent: this.agent })}`);
+    });
+    this.#text.disabled = this.#form.elements.send.disabled = false;
+    if (!isTouch()) this.#text.focus();
+  }
+
   #showAgent() {
+    this.#draft.agent = this.agent;
     const { notice } = this.#picker.selectedOptions[0].dataset;
     document.getElementById("notice").hidden = !notice;
     document.querySelector("#notice span").textContent = notice;
@@ -71,7 +83,7 @@ export class Composer {
   #sendOnEnter(event) {
     if (event.key !== "Enter" || event.shiftKey || event.isComposing || event.keyCode === IME_KEY_CODE) return;
     // A phone's keyboard has no Shift+Enter, so there Enter begins a new line.
-    if (matchMedia("(pointer: coarse)").matches && !event.ctrlKey && !event.metaKey) return;
+    if (isTouch() && !event.ctrlKey && !event.metaKey) return;
     event.preventDefault();
     this.#form.requestSubmit();
   }
@@ -95,6 +107,6 @@ export class Composer {
     }
     this.#text.value = this.#draft.text = "";
     this.#onSend(message, this.#attachments.take());
-    if (document.activeElement === send && !matchMedia("(pointer: coarse)").matches) this.#text.focus();
+    if (document.activeElement === send && !isTouch()) this.#text.focus();
   }
 }

@@ -1,18 +1,36 @@
-// What has been typed, attached or sent but is not yet stored on the server. It outlives a reload.
+// What has been typed, attached or sent but is not yet stored on the server.
+//
+// An open page keeps its draft to itself, in the tab's storage, so that two tabs can never overwrite or send each
+// other's. A page that is left parks its draft in the browser's storage, and the next to open that conversation takes it.
+
+import { PREFIX, stored } from "./storage.js";
 
 export class Draft {
   text = "";
   images = [];
   outbox = [];
+  agent = null;
+  notice = null; // For the page that takes this draft over.
   #prefix;
   #key;
   #timer = null;
 
   constructor(user, conversation) {
-    this.#prefix = `parley:${user}:`;
+    this.#prefix = `${PREFIX}${user}:`;
     this.#key = this.#prefix + conversation;
-    Object.assign(this, JSON.parse(stored((storage) => storage.getItem(this.#key)) ?? "{}"));
-    addEventListener("pagehide", () => this.#timer && this.save());
+    stored(() => {
+      this.#take(sessionStorage, this.#key); // Still there if the tab was discarded or crashed.
+      const parked = Object.keys(localStorage).filter((key) => key.startsWith(`${this.#key}:`));
+      for (const key of parked.sort()) this.#take(localStorage, key);
+    });
+    this.save();
+    addEventListener("pagehide", () => this.#park());
+    addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
+    addEventListener("signout", () => this.forget());
+  }
+
+  get isEmpty() {
+    return !this.text && !this.images.length && !this.outbox.length;
   }
 
   // Writing a long text on every keystroke would make typing lag.
@@ -24,8 +42,7 @@ export class Draft {
     clearTimeout(this.#timer);
     this.#timer = null;
     if (!this.#key) return;
-    const isEmpty = !this.text && !this.images.length && !this.outbox.length;
-    stored((storage) => (isEmpty ? storage.removeItem(this.#key) : storage.setItem(this.#key, JSON.stringify(this))));
+    stored(() => (this.isEmpty ? sessionStorage.removeItem(this.#key) : sessionStorage.setItem(this.#key, JSON.stringify(this))));
   }
 
   moveTo(conversation) {
@@ -36,23 +53,27 @@ export class Draft {
   }
 
   forget() {
-    stored((storage) => storage.removeItem(this.#key));
+    stored(() => sessionStorage.removeItem(this.#key));
     this.#key = null;
   }
 
-  forgetAll() {
-    this.forget();
-    stored((storage) => {
-      for (const key of Object.keys(storage)) if (key.startsWith(this.#prefix)) storage.removeItem(key);
-    });
+  #take(storage, key) {
+    const other = JSON.parse(storage.getItem(key));
+    if (!other) return;
+    storage.removeItem(key);
+    this.text = [this.text, other.text].filter(Boolean).join("\n\n");
+    this.images.push(...other.images);
+    this.outbox.push(...other.outbox);
+    this.agent = other.agent;
+    this.notice = other.notice;
   }
-}
 
-// Storage may be full or switched off. The draft then lasts for as long as the page.
-function stored(use) {
-  try {
-    return use(localStorage);
-  } catch {
-    return null;
+  #park() {
+    this.save();
+    if (!this.#key || this.isEmpty) return;
+    stored(() => {
+      localStorage.setItem(`${this.#key}:${Date.now()}:${Math.random()}`, JSON.stringify(this));
+      this.forget();
+    });
   }
 }

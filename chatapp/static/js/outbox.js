@@ -1,5 +1,7 @@
 // Messages on their way. Each is sent until the server has stored or refused it, in order, and never during a reply.
 
+const STALE_AFTER = 60000;
+
 export class Outbox {
   #draft;
   #page;
@@ -11,7 +13,11 @@ export class Outbox {
   constructor(draft, page) {
     this.#draft = draft;
     this.#page = page;
+    draft.outbox = draft.outbox.filter(({ command }) => !isShown(command));
+    // After a reload a message carries on. Long after, its author should have the say.
+    if (this.#items.some(({ at }) => Date.now() - at > STALE_AFTER)) this.takeAllBack();
     this.#render();
+    addEventListener("beforeunload", (event) => this.#items.length > Number(this.#inFlight) && event.preventDefault());
   }
 
   get isBusy() {
@@ -19,7 +25,7 @@ export class Outbox {
   }
 
   add(command, images = []) {
-    this.#items.push({ command: { id: newId(), ...command }, conversation: command.conversation, images });
+    this.#items.push({ command: { id: newId(), ...command }, images, at: Date.now() });
     this.#page.transcript.scrollToEnd();
     this.flush();
     this.#changed();
@@ -27,8 +33,8 @@ export class Outbox {
 
   flush(heard) {
     // The answer to a message can be lost. Its turn on the page says as much.
-    const id = this.#items[0]?.command.id;
-    if (document.getElementById(`turn-${id}`)) this.accepted({ id, seq: 0 });
+    const command = this.#items[0]?.command;
+    if (command && isShown(command)) this.accepted({ id: command.id, seq: 0 });
     if (heard === "snapshot" || heard === "current") this.#awaitingSnapshot = false;
     if (this.#inFlight || this.#awaitingSnapshot || this.#isReplying || !this.#items.length) return;
     this.#inFlight = true;
@@ -54,7 +60,11 @@ export class Outbox {
     this.#inFlight = false;
     this.#awaitingSnapshot = Boolean(busy); // Another tab has begun a reply that this one has not seen yet.
     // What was queued behind a refused message may make no sense without it.
-    if (!busy) for (const item of this.#items.toReversed()) this.#takeBack(item);
+    if (!busy) this.takeAllBack();
+  }
+
+  takeAllBack() {
+    for (const item of this.#items.toReversed()) this.#takeBack(item);
   }
 
   get #items() {
@@ -68,7 +78,7 @@ export class Outbox {
 
   #takeBack(item) {
     this.#items.splice(this.#items.indexOf(item), 1);
-    if (item.command.type === "send") this.#page.giveBack(item.command, item.images);
+    if (item.command.type === "send") this.#page.giveBack(item.command.text, item.images);
     this.#changed();
   }
 
@@ -89,6 +99,10 @@ export class Outbox {
     row.querySelector("button").addEventListener("click", () => this.#takeBack(item));
     return row;
   }
+}
+
+function isShown(command) {
+  return Boolean(document.getElementById(`turn-${command.id}`));
 }
 
 // `crypto.randomUUID` is missing on a page that is served over plain HTTP.

@@ -4,6 +4,9 @@ import { offerPresets, offerTest } from "./backend.js";
 
 const form = document.querySelector("form");
 
+// A second click would find the link used up, and its answer would replace the one that signs the admin in.
+form.addEventListener("submit", () => (form.querySelector(".primary").disabled = true));
+
 offerPresets(form);
 offerTest(form, (models) => {
   if (!models.length) return;
