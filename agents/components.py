@@ -29,7 +29,6 @@ class Setting(msgspec.Struct, frozen=True):
     type: msgspec.inspect.Type
     title: str
     description: str
-    required: bool
     default: Any
     secret: bool
     address: bool
@@ -56,7 +55,6 @@ def _describe(field: msgspec.inspect.Field) -> Setting:
         type=meta.type,
         title=schema.get("title") or field.name.replace("_", " ").capitalize(),
         description=schema.get("description", ""),
-        required=field.required,
         default=None if field.default is msgspec.NODEFAULT else field.default,
         secret="secret" in extra,
         address="address" in extra,

@@ -1,6 +1,6 @@
 """The updates that are not parts, and the fold that turns a stream of updates into a message."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import Literal, cast
 
@@ -55,6 +55,11 @@ def coalesce(updates: Iterable[Update]) -> Iterator[Update]:
             yield from group
         elif text := "".join([piece.text for piece in cast("Iterator[Text]", group)]):
             yield kind(text)
+
+
+def waiting_for(updates: Sequence[Update]) -> Progress | None:
+    """The progress that still stands after these updates."""
+    return updates[-1] if updates and isinstance(updates[-1], Progress) else None
 
 
 def fold(message: Message, updates: Iterable[Update]) -> Message:

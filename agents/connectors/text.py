@@ -28,8 +28,8 @@ class ThinkTags:
     """Tells thought from answer in text such as `<think>…</think>…`, wherever it is cut.
 
     Some chat templates open the tag themselves, so that only `</think>` arrives. A model may also just be talking
-    about these tags, so an opening one counts only at the very start, and a lone closing one only outside code and
-    where no opening one was mentioned.
+    about these tags, so an opening one counts only at the very start, and a lone closing one only outside code,
+    where no opening one was mentioned, and once an answer follows it.
     """
 
     def __init__(self) -> None:
@@ -77,8 +77,15 @@ class ThinkTags:
         if _OPEN in said or said.count("`") % 2 or said.endswith(("'", '"', " ")):
             self._read = self._answer
             return [Text(text)]
+        self._read = self._at_lone_tag
+        return [Text(before), *self._read(closed + rest)]
+
+    def _at_lone_tag(self, text: str) -> list[Update]:
+        if not (rest := text.removeprefix(_CLOSE)).strip():
+            self._held = text
+            return []
         self._read = self._after_thought
-        return [Text(before), WasThought(), *self._read(rest)]
+        return [WasThought(), *self._read(rest)]
 
     def _after_thought(self, text: str) -> list[Update]:
         if text := text.lstrip("\n"):

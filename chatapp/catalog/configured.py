@@ -67,7 +67,8 @@ class Configured(models.Model):
 
     def _component(self, use: str) -> type[Component]:
         if use not in self.registry:
-            raise SettingError("use", f"{use!r} is not installed. There is: {', '.join(self.registry)}.")
+            problem = f"{use!r} is not installed." if use else "This is required."
+            raise SettingError("use", f"{problem} There is: {', '.join(self.registry)}.")
         return self.registry[use]
 
     def _instantiate(self, use: str, settings: Mapping[str, Any], secrets: Mapping[str, Any]) -> Component:

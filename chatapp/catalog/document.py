@@ -97,11 +97,10 @@ def _apply_stack(agent: Agent, model: type[Middleware | Provider], key: str, ent
 
 def _configure(row: Configured, table: Table, choice: str) -> None:
     settings = dict(table)
-    use = settings.pop(choice, None)
-    if not isinstance(use, str) or use not in row.registry:
-        problem = "This is required." if use is None else f"{use!r} is not installed."
-        raise SettingError(choice, f"{problem} There is: {', '.join(row.registry)}.")
-    row.configure(use, settings)
+    try:
+        row.configure(str(settings.pop(choice, "")), settings)
+    except SettingError as error:
+        raise SettingError(choice if error.key == "use" else error.key, error.problem) from None
 
 
 def _dump_agent(agent: Agent) -> Table:

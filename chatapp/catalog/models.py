@@ -3,6 +3,7 @@ from functools import cached_property, lru_cache
 from typing import Self
 
 from django.contrib.auth.models import Group, User
+from django.core.exceptions import ValidationError
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.db.models import Q
@@ -69,6 +70,10 @@ class Agent(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    def clean(self) -> None:
+        if self.max_tokens and self.context_tokens and self.max_tokens >= self.context_tokens:
+            raise ValidationError({"max_tokens": "This leaves no room in the window for the conversation."})
 
     @cached_property
     def built(self) -> agents.Agent:

@@ -20,8 +20,8 @@ MAX_UNSENT = 200
 
 @require_safe
 @never_cache
-def more_conversations(request: SignedInRequest, offset: int) -> HttpResponse:
-    return render(request, "chat/conversations.html", conversation_list(request.user, offset))
+def more_conversations(request: SignedInRequest, offset: str) -> HttpResponse:
+    return render(request, "chat/conversations.html", conversation_list(request.user, int(offset)))
 
 
 @require_safe

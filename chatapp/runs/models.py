@@ -52,7 +52,7 @@ class Run(models.Model):
     @transaction.atomic
     def end(self, message: Message, status: Status, seq: int) -> bool:
         """Replace the journal by the whole reply. False if the run has been ended or deleted by someone else."""
-        if not self.delete()[0]:
+        if not Run(pk=self.pk).delete()[0]:  # Deleting `self` would cost it its id, even if the commit then failed.
             return False
         Turn.objects.filter(pk=self.reply_id).update(message=message, status=status)
         Conversation.objects.filter(pk=self.conversation_id).update(seq=seq)
@@ -63,19 +63,21 @@ class Run(models.Model):
         """End a run whose process is gone, with every word that it had stored."""
         # The lock makes a writer that is only slow fail, where it might add words that this fold would miss.
         if Run.objects.select_for_update().filter(pk=self.pk).exists():
-            message, seq = replay(self.reply.message, self.entries.all())
-            self.end(message, Status.INTERRUPTED, max(seq, self.conversation.seq) + 1)
+            updates, seq = read_journal(self.reply)
+            self.end(fold(self.reply.message, updates), Status.INTERRUPTED, max(seq, self.conversation.seq) + 1)
 
 
 class Entry(models.Model):
     """One event of a run: the updates that were committed together. Its foreign key shuts out a stale writer."""
 
-    run = models.ForeignKey(Run, models.CASCADE, related_name="entries")
+    run = models.ForeignKey(Run, models.CASCADE, related_name="entries", db_index=False)
     seq = models.PositiveIntegerField()
     updates = models.TextField()
 
     class Meta:
         verbose_name_plural = "entries"
+        # A commit can succeed and still report an error. Trying it again must not store its words twice.
+        constraints = [models.UniqueConstraint(fields=["run", "seq"], name="one_entry_per_event")]
 
     def __str__(self) -> str:
         return f"Entry {self.seq} of run {self.run_id}"
@@ -85,11 +87,10 @@ class Entry(models.Model):
         return cls(None, run.pk, seq, msgspec.json.encode([dump(update) for update in updates]).decode())
 
 
-def replay(message: Message, entries: models.QuerySet[Entry]) -> tuple[Message, int]:
-    """The message after these entries, and the number of the last one."""
-    rows = list(entries.order_by("seq").values_list("seq", "updates"))
-    updates = (load(stored) for _, text in rows for stored in msgspec.json.decode(text))
-    return fold(message, updates), rows[-1][0] if rows else 0
+def read_journal(reply: Turn) -> tuple[list[Update], int]:
+    """The stored updates of a live reply, and the number of the last event among them."""
+    rows = list(Entry.objects.filter(run__reply=reply).order_by("seq").values_list("seq", "updates"))
+    return [load(stored) for _, text in rows for stored in msgspec.json.decode(text)], rows[-1][0] if rows else 0
 
 
 def _is_alive(pid: int) -> bool:

@@ -84,7 +84,7 @@ def _conversation(user: User, command: Send | Retry) -> Conversation:
         if conversation.leaf and conversation.leaf.status == Status.STREAMING:
             raise RefusalError("A reply is still being written.", busy=True)
         return conversation
-    if isinstance(command, Retry):
+    if isinstance(command, Retry) or command.existing:
         raise RefusalError("This conversation has been deleted.")
     title = " ".join(command.text.strip()[: TITLE_LENGTH * 4].replace("\0", "").split())[:TITLE_LENGTH]
     return user.conversations.create(pk=command.conversation, title=title or "Image")

@@ -28,6 +28,8 @@ class Send(Frame):
     agent: Slug
     text: str
     images: Annotated[list[UUID], msgspec.Meta(max_length=MAX_IMAGES)] = []
+    existing: bool = False
+    """The page has seen this conversation, so if it is not there, it was deleted and must not come back."""
 
 
 class Retry(Frame):

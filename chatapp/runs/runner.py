@@ -2,15 +2,17 @@
 
 import asyncio
 import logging
+from collections.abc import Awaitable, Callable
 from contextlib import aclosing
 from functools import partial
 from uuid import UUID
 
+from django.db import OperationalError
 from django.template.loader import render_to_string
 from msgspec.structs import replace
 
 from agents import BackendError, Cause, Message, Part, Progress, Text, Thought, Update, fold
-from agents.updates import coalesce
+from agents.updates import coalesce, waiting_for
 from chatapp import database
 from chatapp.conversations.images import inline_attachments
 from chatapp.conversations.models import Status
@@ -22,6 +24,7 @@ from chatapp.runs.opening import Opening
 from chatapp.runs.protocol import Frame, Grew
 
 MAX_REPLY_CHARACTERS = 1_000_000
+STORE_RETRIES = 30
 
 logger = logging.getLogger(__name__)
 live: dict[UUID, "Runner"] = {}
@@ -72,10 +75,10 @@ class Runner:
             while await self._due.wait() and not self._reading.done():
                 self._due.clear()
                 if self._pending and not await self._grow():
-                    return  # The run is no longer ours, or cannot be stored. Its lease will run out.
+                    return  # The run has been interrupted or deleted.
             await self._end()
         except Exception:
-            logger.exception("A reply could not be delivered.")
+            logger.exception("A reply could not be stored. It will be marked interrupted when its lease runs out.")
         finally:
             self.stop()
             del live[self._opening.reply.pk]
@@ -83,11 +86,11 @@ class Runner:
     async def _grow(self) -> bool:
         updates, self._pending = list(coalesce(self._pending)), []
         self._seq += 1
-        if not await journal.append(Entry.of(self._opening.run, self._seq, updates)):
+        if not await _persistently(lambda: journal.append(Entry.of(self._opening.run, self._seq, updates))):
             return False
         self._message = message = fold(self._message, updates)
         patches = await self._view.advance(message)
-        progress = updates[-1] if updates and isinstance(updates[-1], Progress) else None
+        progress = waiting_for(updates)
         footer = self._footer(progress) if progress != self._progress else None
         self._progress = progress
         await self._publish(Grew(self._seq, len(message.parts), patches, footer))
@@ -96,7 +99,8 @@ class Runner:
     async def _end(self) -> None:
         reply = self._opening.reply
         reply.message, reply.status = self._outcome(fold(self._message, self._pending))
-        if await database.write(self._opening.run.end, reply.message, reply.status, self._seq + 1):
+        end = partial(database.write, self._opening.run.end, reply.message, reply.status, self._seq + 1)
+        if await _persistently(end):
             patches = await self._view.finish(reply.message)
             await self._publish(Grew(self._seq + 1, len(reply.message.parts), patches, self._footer(), reply.status))
 
@@ -124,6 +128,17 @@ class Runner:
 
     async def _publish(self, event: Frame) -> None:
         await groups.publish(self._opening.user.pk, self._opening.reply.conversation_id, event)
+
+
+async def _persistently(store: Callable[[], Awaitable[bool]]) -> bool:
+    """A database that is locked, full or restarting only delays a reply. Nothing is shown until it is stored."""
+    for _ in range(STORE_RETRIES):
+        try:
+            return await store()
+        except OperationalError as error:
+            logger.warning("A reply is waiting for the database: %s", error)
+            await asyncio.sleep(1)
+    return await store()
 
 
 def _failed(message: Message, explanation: str, detail: str = "") -> tuple[Message, Status]:

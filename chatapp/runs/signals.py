@@ -28,5 +28,6 @@ def session_ended(instance: Session, **kwargs: Any) -> None:
 
 
 @receiver(post_delete, sender=Conversation)
-def conversation_deleted(instance: Conversation, **kwargs: Any) -> None:
-    transaction.on_commit(partial(async_to_sync(groups.publish), instance.owner_id, instance.pk, Stale()))
+def conversation_deleted(instance: Conversation, origin: object, **kwargs: Any) -> None:
+    if instance is origin:  # A user who is deleted has no page left to tell.
+        transaction.on_commit(partial(async_to_sync(groups.publish), instance.owner_id, instance.pk, Stale()))

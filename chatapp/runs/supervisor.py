@@ -16,6 +16,7 @@ from chatapp import database
 from chatapp.accounts.credentials import still_valid
 from chatapp.catalog.configured import SettingError
 from chatapp.catalog.models import Backend
+from chatapp.conversations.erasure import scrub_log
 from chatapp.conversations.models import Attachment
 from chatapp.runs import groups, runner, socket
 from chatapp.runs.models import LEASE, Run, RunQuerySet, lease_end
@@ -108,6 +109,7 @@ async def _close_signed_out() -> None:
 async def _sweep() -> None:
     await database.write(Attachment.objects.abandoned().delete)
     await database.write(SessionStore.clear_expired)
+    await database.write(scrub_log)
 
 
 async def _prepare_connectors() -> None:

@@ -43,12 +43,16 @@ class Migration(migrations.Migration):
                 (
                     "run",
                     models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="entries", to="runs.run"
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="entries",
+                        to="runs.run",
                     ),
                 ),
             ],
             options={
                 "verbose_name_plural": "entries",
+                "constraints": [models.UniqueConstraint(fields=("run", "seq"), name="one_entry_per_event")],
             },
         ),
     ]

@@ -34,6 +34,7 @@ def test_think_tags_set_a_thought_apart(text, parts):
         "It ends with </think> and then the answer.",
         'Split on "</think>".',
         "```\n</think>\n```",
+        "Close the block with this tag:\n\n</think>\n",
         "a < b and <thin",
         "<",
         "  \n",

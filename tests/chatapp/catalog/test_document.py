@@ -126,6 +126,7 @@ def test_a_new_address_needs_the_key_again_or_none(apply):
         (LAB + AGENT + 'vision = "yes"', "agents.helper.vision: Expected `bool`"),
         (LAB + AGENT + "temperature = 3", "agents.helper.temperature: .* less than or equal to 2"),
         (LAB + AGENT + "temperature = nan", "agents.helper.temperature: "),
+        (LAB + AGENT + "max_tokens = 500\ncontext_tokens = 500", "agents.helper.max_tokens: This leaves no room"),
         (LAB + AGENT + 'groups = [""]', "agents.helper.groups"),
         (LAB + AGENT + 'middleware = ["retry", "redo"]', r"agents.helper.middleware\[1\].use: 'redo' is not"),
         (LAB + AGENT + 'middleware = [{ use = "retry", attempts = 0 }]', r"middleware\[0\].attempts: .* >= 1"),

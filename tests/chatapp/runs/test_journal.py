@@ -29,6 +29,12 @@ def test_a_snapshot_holds_every_stored_word_and_its_number(send, ann):
     assert catch_up(ann, opening.reply.conversation_id, 3) == Current()
 
 
+def test_a_snapshot_says_what_the_reply_is_waiting_for(send, ann):
+    opening = send()
+    store([Entry.of(opening.run, 2, [Progress("Downloading", 0.5)])])
+    assert "Downloading" in catch_up(ann, opening.reply.conversation_id, 0).html
+
+
 def test_someone_elses_conversation_looks_like_none_at_all(send, bob):
     assert catch_up(bob, send("Private").reply.conversation_id, 1).html == ""
 

@@ -44,6 +44,7 @@ def test_nobody_writes_into_someone_elses_conversation(send, bob):
     [
         ({"text": " \n"}, "nothing to send"),
         ({"agent": "private"}, "no longer available"),
+        ({"existing": True}, "has been deleted"),
         ({"agent": "absent"}, "no longer available"),
         ({"images": [uuid4()]}, "no longer on the server"),
         ({"images": [uuid4()], "agent": "plain"}, "Plain cannot see images"),
