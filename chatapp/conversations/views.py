@@ -4,6 +4,7 @@ import mimetypes
 from uuid import UUID
 
 from django.core.files.base import ContentFile
+from django.db import connection
 from django.http import HttpResponse, HttpResponseBase, JsonResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.cache import get_conditional_response
@@ -44,6 +45,7 @@ def upload(request: SignedInRequest) -> HttpResponse:
     name = "".join(filter(str.isprintable, request.GET.get("name", "")))[-255:] or "image"
     if request.user.attachments.unsent().count() >= MAX_UNSENT:
         return _refusal(f"{name} cannot be added while {MAX_UNSENT} images are unsent. Send or remove some.", 429)
+    connection.close()  # Converting may take a while, and on PostgreSQL others may be waiting for the pool.
     try:
         picture = pictures.normalise(request.read(pictures.MAX_BYTES + 1))
     except pictures.UnreadableError as error:
