@@ -48,28 +48,31 @@ with transaction.atomic():
 servers = {}
 
 
+class ParleyServer(Server):
+    async def start(self):
+        """The first start sets the site up. That cannot happen sooner, since `--env` may name another database."""
+        if self.base not in servers:
+            servers[self.base] = self
+            await self.manage("apply", "catalog.toml")
+            await self.manage("shell", "-c", CREATE_ACCOUNTS)
+        return await super().start()
+
+    async def manage(self, *arguments):
+        command = [*self.command[:2], *arguments]
+        await asyncio.to_thread(subprocess.run, command, cwd=self.cwd, env=self.env, check=True, capture_output=True)
+
+
 def make_server(venv, port, cwd, api):
-    command = [str(venv / "bin/python"), str(PROJECT / "manage.py"), "serve", "--port", str(port)]
-    server = Server(command, port, "/healthz", cwd, {"PARLEY_DATA_DIR": str(cwd / "data")})
-    servers[server.base] = server
     (cwd / "catalog.toml").write_text(CATALOG.format(api=api))
-    return server
-
-
-def manage(server, *arguments):
-    subprocess.run([*server.command[:2], *arguments], cwd=server.cwd, env=server.env, check=True, capture_output=True)
+    command = [str(venv / "bin/python"), str(PROJECT / "manage.py"), "serve", "--port", str(port)]
+    return ParleyServer(command, port, "/healthz", cwd, {"PARLEY_DATA_DIR": str(cwd / "data")})
 
 
 class Parley(Driver):
     input_selector = "textarea[name=text]"
-    prepared = set()
     socket = None
 
     async def connect(self):
-        if self.base not in self.prepared:  # Not before the server starts: only then are its settings all known.
-            self.prepared.add(self.base)
-            await asyncio.to_thread(manage, servers[self.base], "apply", "catalog.toml")
-            await asyncio.to_thread(manage, servers[self.base], "shell", "-c", CREATE_ACCOUNTS)
         async with self.http.get("/accounts/login/") as response:
             token = response.cookies["csrftoken"].value
         form = {"login": self.email, "password": PASSWORD, "csrfmiddlewaretoken": token}
@@ -143,7 +146,7 @@ class Parley(Driver):
     async def seed(self, count):
         """Continue in a new conversation of `count` messages (20-word questions, 100-word answers); return its path."""
         code = SEED.format(email=self.email, id=(conversation := new_id()), count=count)
-        await asyncio.to_thread(manage, servers[self.base], "shell", "-c", code)
+        await servers[self.base].manage("shell", "-c", code)
         await self.follow(conversation, 1)
         return f"/c/{conversation}/"
 
