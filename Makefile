@@ -6,7 +6,7 @@ CHAINLIT ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/parley-bench/chainlit
 .PHONY: run install lint test test-postgres test-install bench browser
 
 run: $(UV)
-	$(UV) sync --locked --inexact --all-extras --no-dev --compile-bytecode
+	$(UV) sync --frozen --inexact --all-extras --no-dev --compile-bytecode
 	$(BIN)/python manage.py serve $(ARGS)
 
 install: $(UV)
