@@ -3,7 +3,6 @@ from typing import Any
 from django.contrib import admin
 from django.core.exceptions import PermissionDenied
 from django.db.models import QuerySet
-from django.forms import Media
 from django.forms.widgets import Script
 from django.http import HttpRequest, JsonResponse
 from django.shortcuts import get_object_or_404
@@ -13,7 +12,7 @@ from django.views.decorators.http import require_POST
 from chatapp.catalog.forms import AgentForm, BackendForm, MiddlewareForm, ProviderForm, list_models
 from chatapp.catalog.models import Agent, Backend, Middleware, Provider
 
-SCRIPT = Media(js=[Script("js/admin.js", type="module")])
+SCRIPT = Script("js/admin.js", type="module")
 
 
 @admin.register(Backend)
@@ -21,9 +20,8 @@ class BackendAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
     form = BackendForm
     list_display = ["slug", "connector", "address"]
 
-    @property
-    def media(self) -> Media:
-        return super().media + SCRIPT
+    class Media:
+        js = [SCRIPT]
 
     def get_fields(self, request: HttpRequest, obj: Backend | None = None) -> Any:
         """The fields of components are not the model's, so someone who may only look gets the summary."""
@@ -96,9 +94,8 @@ class AgentAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
     list_display = ["name", "backend", "model", "vision", "only_for"]
     search_fields = ["name", "model"]
 
-    @property
-    def media(self) -> Media:
-        return super().media + SCRIPT
+    class Media:
+        js = [SCRIPT]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Agent]:
         return super().get_queryset(request).prefetch_related("groups")

@@ -3,13 +3,15 @@
 import os
 import re
 from collections.abc import Mapping
-from typing import Any, ClassVar
+from typing import Any, ClassVar, TypeVar
 
 import msgspec
 from django.db import models
 
 from agents.components import Component
 from chatapp.catalog.encryption import seal, unseal
+
+T = TypeVar("T")
 
 
 class SettingError(Exception):
@@ -19,16 +21,20 @@ class SettingError(Exception):
         super().__init__(f"{key}: {problem}" if key else problem)
         self.key, self.problem = key, problem
 
-    @classmethod
-    def from_validation(cls, error: msgspec.ValidationError) -> "SettingError":
+
+def convert(value: object, kind: type[T]) -> T:
+    """The value as a `kind`, or a `SettingError` that names the key at fault."""
+    try:
+        return msgspec.convert(value, kind)
+    except msgspec.ValidationError as error:
         problem, _, path = str(error).partition(" - at `$")
-        key = path.strip(".`")
-        if field := re.fullmatch(r"Object (contains unknown|missing required) field `(.*)`", problem):
-            key = f"{key}.{field[2]}".lstrip(".")
-            problem = "There is no such setting." if "unknown" in field[1] else "This is required."
-        elif not key and (named := re.fullmatch(r"([a-z_]+) (.*)", problem)):  # Raised by the component itself.
-            key, problem = named[1], f"This {named[2]}"
-        return cls(key, problem)
+    key = path.strip(".`")
+    if field := re.fullmatch(r"Object (contains unknown|missing required) field `(.*)`", problem):
+        key = f"{key}.{field[2]}".lstrip(".")
+        problem = "There is no such setting." if "unknown" in field[1] else "This is required."
+    elif not key and (named := re.fullmatch(r"([a-z_]+) (.*)", problem)):  # Raised by the component itself.
+        key, problem = named[1], f"This {named[2]}"
+    raise SettingError(key, problem)
 
 
 class Configured(models.Model):
@@ -73,10 +79,7 @@ class Configured(models.Model):
 
     def _instantiate(self, use: str, settings: Mapping[str, Any], secrets: Mapping[str, Any]) -> Component:
         values = {**settings, **{name: _resolve(name, secret) for name, secret in secrets.items()}}
-        try:
-            return msgspec.convert(values, self._component(use))
-        except msgspec.ValidationError as error:
-            raise SettingError.from_validation(error) from None
+        return convert(values, self._component(use))
 
 
 def _resolve(name: str, secret: object) -> object:

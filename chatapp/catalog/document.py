@@ -9,10 +9,10 @@ from django.contrib.auth.models import Group
 from django.core.exceptions import ValidationError
 from django.db import models, transaction
 
-from chatapp.catalog.configured import Configured, SettingError
+from chatapp.catalog.configured import Configured, SettingError, convert
 from chatapp.catalog.models import Agent, Backend, Middleware, Provider
 
-T = TypeVar("T")
+Row = TypeVar("Row", bound=models.Model)
 Table = dict[str, Any]
 
 
@@ -42,13 +42,13 @@ _COLUMNS = [name for name in _Agent.__struct_fields__ if not Agent._meta.get_fie
 @transaction.atomic
 def apply(table: Table) -> None:
     """Make each backend and agent in the document as it says, or change nothing. Others are left alone."""
-    document = _convert(table, _Document)
+    document = convert(table, _Document)
     for slug, backend in document.backends.items():
         with _under(f"backends.{slug}"):
-            _apply_backend(slug, _convert(backend, Table))
+            _apply_backend(slug, convert(backend, Table))
     for slug, agent in document.agents.items():
         with _under(f"agents.{slug}"):
-            _apply_agent(slug, _convert(agent, _Agent))
+            _apply_agent(slug, convert(agent, _Agent))
 
 
 def dump() -> Table:
@@ -117,16 +117,6 @@ def _dump_agent(agent: Agent) -> Table:
 def _dump_component(row: Configured, choice: str) -> Table:
     variables = {name: secret for name, secret in row.stored_secrets(row.use).items() if isinstance(secret, dict)}
     return {choice: row.use, **dict(sorted(row.settings.items())), **variables}
-
-
-def _convert(value: object, kind: type[T]) -> T:
-    try:
-        return msgspec.convert(value, kind)
-    except msgspec.ValidationError as error:
-        raise SettingError.from_validation(error) from None
-
-
-Row = TypeVar("Row", bound=models.Model)
 
 
 def _save(row: Row) -> Row:

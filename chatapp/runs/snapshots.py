@@ -25,12 +25,13 @@ def catch_up(user: User, conversation_id: UUID, since: int) -> Snapshot | Curren
         if is_live and not found.filter(seq=conversation.seq).exists():
             continue
         leaf.message = fold(leaf.message, updates)
-        context = {"turns": leaf.page(), "staff": user.is_staff, "progress": waiting_for(updates)}
+        live = so_far(leaf.message) if is_live else []
+        context = {"turns": leaf.page(), "live": live, "staff": user.is_staff, "progress": waiting_for(updates)}
         return Snapshot(
             seq,
             since,
             html=render_to_string("chat/turns.html", context),
             link=render_to_string("chat/link.html", {"conversation": conversation}),
-            tails=[blocks[-1] if blocks else "" for blocks in so_far(leaf.message)] if is_live else [],
+            tails=[blocks[-1] if blocks else "" for blocks in live],
         )
     return Snapshot(0, since, "") if since else Current()

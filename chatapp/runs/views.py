@@ -27,11 +27,12 @@ def chat(request: SignedInRequest, conversation_id: UUID | None = None) -> HttpR
 
     agents = list(Agent.objects.usable_by(user).select_related("backend"))
     wanted = request.GET.get("agent")
-    latest = conversation or user.conversations.order_by("-active_at").first()
+    listing = conversation_list(user)
+    latest = conversation or next(iter(listing["conversations"]), None)
     named = [agent for agent in agents if agent.slug == wanted]
     last_used = [agent for agent in agents if latest and agent.pk == latest.agent_id]
     context = {
-        **conversation_list(user),
+        **listing,
         "current": conversation,
         "snapshot": snapshot,
         "agents": agents,

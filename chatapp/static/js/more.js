@@ -3,14 +3,14 @@
 import { request } from "./http.js";
 import { parse } from "./morph.js";
 
-export function loadMoreIn(scroller, around = (insert) => insert()) {
+export function loadMoreIn(list, scroller = list, around = (insert) => insert()) {
   const nearing = new IntersectionObserver(
     (entries) => entries.filter((entry) => entry.isIntersecting).forEach(({ target }) => load(target)),
     { root: scroller, rootMargin: "800px" },
   );
 
   function watch() {
-    for (const marker of scroller.querySelectorAll("[data-more]:not([aria-busy])")) nearing.observe(marker);
+    for (const marker of list.querySelectorAll("[data-more]:not([aria-busy])")) nearing.observe(marker);
   }
 
   async function load(marker) {
@@ -29,6 +29,6 @@ export function loadMoreIn(scroller, around = (insert) => insert()) {
     watch();
   }
 
-  new MutationObserver(watch).observe(scroller.querySelector("#transcript") ?? scroller, { childList: true });
+  new MutationObserver(watch).observe(list, { childList: true });
   watch();
 }

@@ -12,7 +12,7 @@ export class Transcript {
   constructor(seq, tails) {
     this.seq = seq;
     this.#tails = tails;
-    loadMoreIn(this.#root.parentElement, (insert) => this.#scroller.keepingPlace(insert));
+    loadMoreIn(this.#root, this.#root.parentElement, (insert) => this.#scroller.keepingPlace(insert));
   }
 
   get lastTurn() {
