@@ -38,9 +38,11 @@ class ComponentForm(forms.ModelForm):  # type: ignore[type-arg]
         given = {}
         for setting in self.instance.registry[use].settings():
             name = f"{use}-{setting.name}"
+            # Emptying a text that has a default is a choice. Any other blank means the default, or the stored secret.
+            emptied = setting.default and isinstance(setting.default, str) and self[name].data == ""
             if (value := self.cleaned_data.get(name)) not in (None, ""):
                 given[setting.name] = value
-            elif self.cleaned_data.get(f"{name}-remove"):
+            elif emptied or self.cleaned_data.get(f"{name}-remove"):
                 given[setting.name] = ""
         try:
             self.instance.configure(use, given)

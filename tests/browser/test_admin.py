@@ -4,7 +4,7 @@ from tests.browser.chat_page import ChatPage
 from tests.chatapp.conversations.pictures.card import card, saved
 from tests.local_models import link_models
 from tests.model_service import error
-from tests.site import PASSWORD
+from tests.site import CATALOG, PASSWORD
 
 
 def begin_setup(site, page):
@@ -99,3 +99,17 @@ def test_an_admin_adds_a_backend_tests_it_and_builds_an_agent_that_answers_at_on
     dumped = new_site.manage("dump").stdout
     assert "attempts = 7" in dumped
     assert dumped.index("Europe/Paris") < dumped.index("Asia/Tokyo")
+
+
+def test_an_agent_that_an_admin_limits_to_a_group_leaves_everyone_elses_picker(new_site, open_chat, model):
+    new_site.apply(CATALOG.format(url=model.url))
+    chat = open_chat(new_site.start().person())
+    admin = open_chat(new_site.person(admin=True), "/admin/catalog/agent/").page
+    for is_limited, agents in [(True, ["Helper"]), (False, ["Helper", "Plain"])]:
+        admin.get_by_role("link", name="Plain", exact=True).last.click()
+        expect(admin.get_by_label("insiders")).to_be_checked(checked=not is_limited)
+        admin.get_by_label("insiders").set_checked(is_limited)
+        admin.get_by_role("button", name="Save", exact=True).click()
+        expect(admin.get_by_text("was changed successfully")).to_be_visible()
+        chat.page.reload()
+        expect(chat.page.get_by_label("Agent").locator("option")).to_have_text(agents)

@@ -57,6 +57,11 @@ def test_a_stored_key_cannot_be_sent_to_a_new_address(admin_client, lab, model, 
     assert Backend.objects.get().settings == {"base_url": model.url}
 
 
+def test_a_text_setting_that_is_emptied_stays_empty_and_does_not_return_to_its_default(admin_client):
+    admin_client.post("/admin/catalog/backend/add/", {"slug": "tiny", "use": "local", "local-vision_model": ""})
+    assert Backend.objects.get().build().vision_model == ""
+
+
 def test_the_web_cannot_name_an_environment_variable(admin_client, lab, model):
     admin_client.post(change(lab), backend_form(model.url, api_key='{"env": "HOME"}'))
     assert stored_key() == '{"env": "HOME"}'
