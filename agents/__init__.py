@@ -1,32 +1,48 @@
 """Parley's agent framework. Plain Python: nothing here imports Django."""
 
 from agents.agent import Agent
-from agents.errors import BackendError, Cause
+from agents.errors import BackendError, Cause, RefusedError, RunError
 from agents.history import History
 from agents.messages import Message
-from agents.parts import Image, Part, Text, Thought, Update
+from agents.output import Output, OutputError
+from agents.parts import Data, Image, Part, Text, Thought, ToolCall, ToolResult, Update
 from agents.pipeline import Handler, Options, Request, Stream
-from agents.updates import Finish, Omitted, Progress, Usage, WasThought, fold
+from agents.tool import Tool, ToolError
+from agents.updates import Finish, Notice, Progress, Remember, Usage, WasData, WasThought, Window, fold
+from agents.user import User
 
 __all__ = [
     "Agent",
     "BackendError",
     "Cause",
+    "Data",
     "Finish",
     "Handler",
     "History",
     "Image",
     "Message",
-    "Omitted",
+    "Notice",
     "Options",
+    "Output",
+    "OutputError",
     "Part",
     "Progress",
+    "RefusedError",
+    "Remember",
     "Request",
+    "RunError",
     "Stream",
     "Text",
     "Thought",
+    "Tool",
+    "ToolCall",
+    "ToolError",
+    "ToolResult",
     "Update",
     "Usage",
+    "User",
+    "WasData",
     "WasThought",
+    "Window",
     "fold",
 ]

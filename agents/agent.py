@@ -1,24 +1,52 @@
-"""An agent: a model behind context providers and middleware."""
+"""An agent: a model behind middleware, context providers and a tool loop."""
 
-from collections.abc import Sequence
-from typing import Self
+from collections.abc import Callable, Sequence
+from typing import Any, Self, TypedDict, TypeVar, Unpack, cast
 
 import msgspec
-from msgspec.structs import replace
+from msgspec.structs import force_setattr, replace
 
-from agents.components import Provider
-from agents.history import History, Recall
+from agents.components import Provider, Toolbox
+from agents.equip import Equip
+from agents.history import History
+from agents.ledger import IN_MEMORY, Ledger
+from agents.loop import Loop
 from agents.messages import Message
-from agents.middleware.retry import Retry
-from agents.perspective import perspective
+from agents.model_call import call_model
+from agents.output import Output, OutputError
+from agents.parts import Data
+from agents.pending import Pending
 from agents.pipeline import Handler, Middleware, Options, Request, Stream, chain
+from agents.recall import Recall
+from agents.tool import Tool
+from agents.trace import Step
 from agents.updates import fold
+from agents.user import User
+
+T = TypeVar("T")
+
+MAX_ROUNDS = 10
+MAX_RESULT_CHARACTERS = 50_000
+
+_ANYONE = User()
+
+
+class Context(TypedDict, total=False):
+    """What a run can be given besides its new messages."""
+
+    history: History | Sequence[Message] | None
+    reply: Message
+    """The message to add to, such as one whose calls have been decided."""
+    user: User
+    ledger: Ledger
+    trace: Step
 
 
 class Agent(msgspec.Struct, frozen=True, kw_only=True):
     """Immutable, so one agent can serve any number of runs at once.
 
-    A run passes inwards through `middleware`, history, `providers` and `chat_middleware` to the connector.
+    A run passes inwards through `middleware`, history and `providers` to the tool loop. From there each model call
+    passes through `chat_middleware`, and each tool call through `function_middleware`.
     """
 
     connector: Handler
@@ -31,6 +59,16 @@ class Agent(msgspec.Struct, frozen=True, kw_only=True):
     middleware: Sequence[Middleware] = ()
     providers: Sequence[Provider] = ()
     chat_middleware: Sequence[Middleware] = ()
+    function_middleware: Sequence[Middleware] = ()
+    tools: Sequence[Tool | Toolbox | Callable[..., Any]] = ()
+    run_tools: bool = True
+    """If not, there is no loop: the reply ends with its calls, and the caller runs them."""
+    max_rounds: int = MAX_ROUNDS
+    max_result_characters: int = MAX_RESULT_CHARACTERS
+    output: Output | None = None
+
+    def __post_init__(self) -> None:
+        force_setattr(self, "tools", tuple(t if isinstance(t, Tool | Toolbox) else Tool.of(t) for t in self.tools))
 
     def with_middleware(self, *layers: Middleware) -> Self:
         return replace(self, middleware=(*self.middleware, *layers))
@@ -38,28 +76,59 @@ class Agent(msgspec.Struct, frozen=True, kw_only=True):
     def with_chat_middleware(self, *layers: Middleware) -> Self:
         return replace(self, chat_middleware=(*self.chat_middleware, *layers))
 
-    def stream(self, *messages: str | Message, history: History | None = None) -> Stream:
+    def with_function_middleware(self, *layers: Middleware) -> Self:
+        return replace(self, function_middleware=(*self.function_middleware, *layers))
+
+    def stream(self, *messages: str | Message, **context: Unpack[Context]) -> Stream:
         """Answer `messages`, update by update. Close the stream to stop the model."""
+        user, history = context.get("user", _ANYONE), context.get("history")
         request = Request(
-            messages=tuple(Message.user(m) if isinstance(m, str) else m for m in messages),
+            messages=tuple([Message.user(m) if isinstance(m, str) else m for m in messages]),
             model=self.model,
+            connector=self.connector,
+            vision=self.vision,
+            context_tokens=self.context_tokens,
             agent=self.name,
-            instructions=self.instructions,
+            user=user,
+            instructions=user.fill(self.instructions),
             options=self.options,
+            tools=tuple([tool for tool in self.tools if isinstance(tool, Tool)]),
             chat_middleware=tuple(self.chat_middleware),
+            function_middleware=tuple(self.function_middleware),
+            reply=context.get("reply") or Message(self.name),
+            history=History.of(history) if isinstance(history, Sequence) else history,
+            step=context.get("trace"),
         )
-        recall = [Recall(history, self.context_tokens, self.vision)] if history else []
-        return chain([*self.middleware, *recall, *self.providers], self._chat, request)
+        loop = Loop(context.get("ledger", IN_MEMORY), self.max_rounds, self.max_result_characters)
+        return chain(self._layers(request), loop if self.run_tools else _call_once, request)
 
-    async def run(self, *messages: str | Message, history: History | None = None) -> Message:
+    async def run(self, *messages: str | Message, **context: Unpack[Context]) -> Message:
         """Answer `messages` with one message: the folded stream."""
-        return fold(Message(self.name), [update async for update in self.stream(*messages, history=history)])
+        reply = context["reply"] = context.get("reply") or Message(self.name)
+        return fold(reply, [update async for update in self.stream(*messages, **context)])
 
-    def _chat(self, request: Request) -> Stream:
-        layers = request.chat_middleware
-        if not any(isinstance(layer, Retry) for layer in layers):
-            layers = (*layers, Retry())
-        return chain(layers, self._connect, request)
+    def start(self, *messages: str | Message, **context: Unpack[Context]) -> Pending:
+        """Begin to answer in the background."""
+        reply = context["reply"] = context.get("reply") or Message(self.name)
+        return Pending(reply, self.run(*messages, **context))
 
-    def _connect(self, request: Request) -> Stream:
-        return self.connector(request.replace(messages=perspective(request.messages, self.name, vision=self.vision)))
+    async def extract(self, kind: type[T], *messages: str | Message, **context: Unpack[Context]) -> T:
+        """Answer with a value of this type, or raise `OutputError`."""
+        output = Output.of_type(kind)
+        reply = await replace(self, output=output).run(*messages, **context)
+        if not reply.parts or not isinstance(data := reply.parts[-1], Data):
+            raise OutputError("The reply was cut off, is waiting for approval, or came from a middleware.")
+        return cast(T, output.parse(data.text))
+
+    def _layers(self, request: Request) -> list[Middleware]:
+        layers = list(self.middleware)
+        inner: Sequence[Provider | Output] = [*self.providers, self.output] if self.output else self.providers
+        if toolboxes := [tool for tool in self.tools if isinstance(tool, Toolbox)]:
+            layers.append(Equip(toolboxes))
+        if request.history or self.context_tokens:
+            layers.append(Recall(sum(layer.reserved_tokens for layer in inner)))
+        return [*layers, *inner]
+
+
+def _call_once(request: Request) -> Stream:
+    return call_model(request.replace(messages=(*request.messages, request.reply)))

@@ -1,9 +1,9 @@
-"""What an admin can configure: connectors, middleware and context providers.
+"""What an admin can configure: connectors, middleware, context providers and tools.
 
 A component's fields are its settings. They alone yield its admin form, its validation and its TOML keys.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from typing import Annotated, Any, ClassVar, Literal
 
@@ -13,6 +13,7 @@ import msgspec.inspect
 from agents.messages import Message
 from agents.parts import Update
 from agents.pipeline import Handler, Request, Stream
+from agents.tool import TIMEOUT, Tool
 from agents.updates import fold
 
 Secret = Annotated[str, msgspec.Meta(extra={"secret": True})]
@@ -20,6 +21,9 @@ Secret = Annotated[str, msgspec.Meta(extra={"secret": True})]
 
 Address = Annotated[str, msgspec.Meta(extra={"address": True})]
 """A setting that says where secrets are sent. Whoever changes it must give them again."""
+
+Backend = Annotated[Any, msgspec.Meta(extra={"refers": "backend"})]
+"""A setting whose value is a `Connector`. An admin picks it from the backends, and a file gives its name."""
 
 
 class Setting(msgspec.Struct, frozen=True):
@@ -32,9 +36,14 @@ class Setting(msgspec.Struct, frozen=True):
     default: Any
     secret: bool
     address: bool
+    refers: str
+    """The kind of thing that it picks by name, such as `backend`, if any."""
 
 
 class Component(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    use: ClassVar[str] = ""
+    """The name under which it is registered."""
+
     @classmethod
     @cache
     def settings(cls) -> tuple[Setting, ...]:
@@ -58,6 +67,7 @@ def _describe(field: msgspec.inspect.Field) -> Setting:
         default=None if field.default is msgspec.NODEFAULT else field.default,
         secret="secret" in extra,
         address="address" in extra,
+        refers=extra.get("refers", ""),
     )
 
 
@@ -82,16 +92,21 @@ class Connector(Component, frozen=True):
 
 
 class Layer(Component, frozen=True):
-    """Middleware with settings. It wraps the whole run, or each model call, as `level` says."""
+    """Middleware with settings. It wraps the whole run, each model call or each tool call, as `level` says."""
 
-    level: ClassVar[Literal["agent", "chat"]] = "agent"
+    level: ClassVar[Literal["agent", "chat", "function"]] = "agent"
 
     def __call__(self, request: Request, call_next: Handler) -> Stream:
         raise NotImplementedError
 
 
 class Provider(Component, frozen=True):
-    """Adds context to a run: instructions, messages or chat middleware. What it adds is never stored."""
+    """Adds context to a run: instructions, messages, tools or inner middleware. What it adds is never stored."""
+
+    @property
+    def reserved_tokens(self) -> int:
+        """How much of the window the history should leave free for what this adds."""
+        return 0
 
     async def provide(self, request: Request) -> Request:
         return request
@@ -104,4 +119,27 @@ class Provider(Component, frozen=True):
         async for update in call_next(await self.provide(request)):
             updates.append(update)
             yield update
-        await self.observe(request, fold(Message(request.agent), updates))
+        await self.observe(request, fold(request.reply, updates))
+
+
+class Toolbox(Component, frozen=True, kw_only=True):
+    """Tools with settings. It is asked for them at the start of each run."""
+
+    approval: Annotated[bool, msgspec.Meta(description="The person has to allow each call before it runs.")] = False
+    timeout: Annotated[float, msgspec.Meta(ge=0.1, le=3600, description="Seconds that a call may take.")] = TIMEOUT
+
+    async def tools(self) -> Sequence[Tool]:
+        raise NotImplementedError
+
+    @staticmethod
+    def of(function: Callable[..., Any]) -> "type[Toolbox]":
+        """The component that offers one typed function."""
+        tool = Tool.of(function)
+
+        class Single(Toolbox, frozen=True):
+            __doc__ = function.__doc__
+
+            async def tools(self) -> Sequence[Tool]:
+                return [msgspec.structs.replace(tool, approval=self.approval, timeout=self.timeout)]
+
+        return Single

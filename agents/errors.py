@@ -1,4 +1,4 @@
-"""Why a model call failed, in terms that are the same for every backend."""
+"""Why a run failed, in terms that are the same for every backend."""
 
 from enum import StrEnum
 
@@ -16,6 +16,7 @@ class Cause(StrEnum):
     TIMEOUT = "timeout"
     DROPPED = "dropped"
     UNREADABLE = "unreadable"
+    UNSUPPORTED = "unsupported"
     SETUP = "setup"
 
     @property
@@ -42,13 +43,26 @@ _EXPLANATIONS = {
     Cause.TIMEOUT: "The model service took too long to answer.",
     Cause.DROPPED: "The connection to the model service was lost before the reply ended.",
     Cause.UNREADABLE: "The model service sent something that is not a model's answer.",
+    Cause.UNSUPPORTED: "This agent's backend cannot take something that is in the request.",
     Cause.SETUP: "This agent is not set up properly. An admin can fix it.",
 }
 
 
-class BackendError(Exception):
-    """A failed call. `detail` holds the backend's own words and status, which only staff should see."""
+class RunError(Exception):
+    """A failure that was foreseen. Anyone may see the `explanation`, and only staff the `detail`."""
+
+    def __init__(self, explanation: str, detail: str = "") -> None:
+        super().__init__(f"{explanation} {detail}".rstrip())
+        self.explanation, self.detail = explanation, detail
+
+
+class RefusedError(RunError):
+    """A layer would not let the run go on. Nothing is broken, and the explanation is all that the reader sees."""
+
+
+class BackendError(RunError):
+    """A failed model call. `detail` holds the backend's own words and status."""
 
     def __init__(self, cause: Cause, detail: str = "", *, retry_after: float | None = None) -> None:
-        super().__init__(f"{cause.explanation} {detail}".rstrip())
-        self.cause, self.detail, self.retry_after = cause, detail, retry_after
+        super().__init__(cause.explanation, detail)
+        self.cause, self.retry_after = cause, retry_after

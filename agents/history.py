@@ -1,54 +1,28 @@
-"""What was said before: the first context of every run."""
+"""What was said before, read from its end and only as far back as someone asks."""
 
 from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import dataclass
+from typing import Self
 
 from agents.messages import Message
-from agents.pipeline import Handler, Request, Stream
-from agents.updates import Omitted
 
-# No backend's tokenizer is at hand, so these err on the high side for English, code and CJK alike.
-BYTES_PER_TOKEN = 3
-TOKENS_PER_IMAGE = 1500
-TOKENS_PER_MESSAGE = 4
-
-History = Callable[[], Awaitable[Sequence[Message]]]
-"""Loads the earlier messages, oldest first. It is not called if agent middleware answers by itself."""
+Loader = Callable[[int], Awaitable[Sequence[Message]]]
+"""Gives that many messages from just before those that it has already given, oldest first."""
 
 
-@dataclass(frozen=True)
-class Recall:
-    """Puts the history before the new messages, without the oldest turns where they would not fit."""
+class History:
+    def __init__(self, length: int, load: Loader | None = None) -> None:
+        self.length, self._load = length, load
+        self._loaded: tuple[Message, ...] = ()
 
-    history: History
-    context_tokens: int | None
-    vision: bool
+    @classmethod
+    def of(cls, messages: Sequence[Message]) -> Self:
+        history = cls(len(messages))
+        history._loaded = tuple(messages)
+        return history
 
-    async def __call__(self, request: Request, call_next: Handler) -> Stream:
-        earlier = await self.history()
-        start = self._first_that_fits(earlier, request, self.context_tokens) if self.context_tokens else 0
-        if start:
-            yield Omitted(start)
-        async for update in call_next(request.replace(messages=(*earlier[start:], *request.messages))):
-            yield update
-
-    def _first_that_fits(self, earlier: Sequence[Message], request: Request, window: int) -> int:
-        """Where the newest whole turns that fit begin: a question and its answers stay or go together."""
-        room = window - (request.options.max_tokens or min(window // 4, 4096))
-        room -= _text_tokens(request.instructions) + sum(map(self._tokens, request.messages))
-        start = len(earlier)
-        for index in reversed(range(len(earlier))):
-            room -= self._tokens(earlier[index])
-            if room < 0:
-                return start
-            if earlier[index].role == "user":
-                start = index
-        return 0
-
-    def _tokens(self, message: Message) -> int:
-        images = len(message.images) if self.vision else 0
-        return TOKENS_PER_MESSAGE + _text_tokens(message.text) + TOKENS_PER_IMAGE * images
-
-
-def _text_tokens(text: str) -> int:
-    return len(text.encode()) // BYTES_PER_TOKEN
+    async def since(self, index: int) -> tuple[Message, ...]:
+        """The messages from this position to the end."""
+        wanted = self.length - max(index, 0)
+        if self._load and wanted > len(self._loaded):
+            self._loaded = (*await self._load(wanted - len(self._loaded)), *self._loaded)
+        return self._loaded[len(self._loaded) - wanted :]

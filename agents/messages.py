@@ -1,16 +1,17 @@
 """The one message model, and the JSON in which it is stored."""
 
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import Any, Literal, Self, cast, get_args
 from uuid import UUID, uuid4
 
 import msgspec
 
-from agents.parts import Image, Part, Text, dump, load
+from agents.parts import Data, Image, Part, Text, ToolCall, dump, load
 
 FORMAT = 1
 
-Role = Literal["system", "user", "assistant"]
+Role = Literal["system", "user", "assistant", "tool"]
 ROLES = get_args(Role)
 
 
@@ -29,16 +30,22 @@ class Message(msgspec.Struct, frozen=True):
             raise ValueError(f"Unknown role {self.role!r}: use one of {', '.join(ROLES)}.")
 
     @classmethod
-    def user(cls, *content: str | Part, name: str = "user") -> Self:
-        return cls(name, tuple(Text(item) if isinstance(item, str) else item for item in content), "user")
+    def user(cls, *content: str | Part, name: str = "user", url: str | Sequence[str] = ()) -> Self:
+        """A person's message. `url` attaches one image or several, after the content."""
+        parts = [Text(item) if isinstance(item, str) else item for item in content]
+        return cls(name, (*parts, *map(Image, [url] if isinstance(url, str) else url)), "user")
 
     @property
     def text(self) -> str:
-        return "\n\n".join([part.text for part in self.parts if isinstance(part, Text)])
+        return "\n\n".join([part.text for part in self.parts if isinstance(part, Text | Data)])
 
     @property
     def images(self) -> list[Image]:
         return [part for part in self.parts if isinstance(part, Image)]
+
+    @property
+    def calls(self) -> list[ToolCall]:
+        return [part for part in self.parts if isinstance(part, ToolCall)]
 
     def __str__(self) -> str:
         return f"{self.name}: {self.text}"

@@ -2,7 +2,7 @@
 
 import base64
 import mimetypes
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 from urllib.parse import urlsplit
 
 import msgspec
@@ -59,6 +59,45 @@ class Image(Part, frozen=True):
     @property
     def uri(self) -> str:
         return self.url or f"data:{self.media_type};base64,{base64.b64encode(self.data).decode()}"
+
+
+@register
+class Data(Part, frozen=True):
+    """Structured output: JSON that has been checked against the agent's schema."""
+
+    text: str
+
+    @property
+    def value(self) -> Any:
+        return msgspec.json.decode(self.text)
+
+
+@register
+class ToolCall(Part, frozen=True):
+    """A model's request to run a tool. Yielding it again under the same id moves it to another `state`.
+
+    A call that needs approval goes from `asked` to `waiting`, and then to `allowed` or `denied`. Any call is `claimed`
+    before its tool runs, and after that it never changes and never runs again.
+    """
+
+    id: str
+    name: str
+    arguments: str = "{}"
+    """JSON as the model wrote it, so perhaps malformed."""
+    state: Literal["asked", "waiting", "allowed", "denied", "claimed"] = "asked"
+    decided_by: str = ""
+    native: dict[str, Any] = {}
+    """What the backend wants back with this call, such as a reasoning signature. Only its connector reads it."""
+
+
+@register
+class ToolResult(Part, frozen=True):
+    """How the call with this id ended. `text` is what the model is told, whatever the outcome."""
+
+    id: str
+    text: str
+    outcome: Literal["done", "failed", "denied", "skipped", "unknown"] = "done"
+    images: tuple[Image, ...] = ()
 
 
 class Unknown(Part, frozen=True):

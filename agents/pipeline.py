@@ -1,14 +1,19 @@
 """The one abstraction: a handler turns a request into a stream of updates, and middleware wraps a handler."""
 
 from collections.abc import AsyncGenerator, Callable, Sequence
-from contextlib import AsyncExitStack
 from functools import partial
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 import msgspec
 
+from agents.history import History
 from agents.messages import Message
-from agents.parts import Update
+from agents.parts import ToolCall, Update
+from agents.user import User
+
+if TYPE_CHECKING:
+    from agents.tool import Tool
+    from agents.trace import Step
 
 Stream = AsyncGenerator[Update, None]
 Handler = Callable[["Request"], Stream]
@@ -21,17 +26,39 @@ class Options(msgspec.Struct, frozen=True, kw_only=True):
     temperature: float | None = None
     max_tokens: int | None = None
     reasoning_effort: str | None = None
+    schema: dict[str, Any] | None = None
+    """A JSON Schema that the backend should hold the reply to."""
 
 
 class Request(msgspec.Struct, frozen=True, kw_only=True):
+    """The same at every level. A layer passes on a changed copy, so its changes last for that call only."""
+
     messages: tuple[Message, ...]
     model: str
+    connector: Handler | None = None
+    vision: bool = False
+    context_tokens: int | None = None
     agent: str = "assistant"
     """The name of the agent that is to answer."""
+    user: User = User()
     instructions: str = ""
     options: Options = Options()
+    tools: "tuple[Tool, ...]" = ()
     chat_middleware: tuple[Middleware, ...] = ()
-    """Wraps each model call of this run. Agent middleware and context providers may add to it."""
+    """Wraps each model call of this run."""
+    function_middleware: tuple[Middleware, ...] = ()
+    """Wraps each tool call of this run."""
+    reply: Message = Message("assistant")
+    """What the run adds to: an empty message, or one that was waiting for approval."""
+    history: History | None = None
+    omitted: int = 0
+    """How many of the history's oldest messages are not among `messages`."""
+    purpose: Literal["reply", "summary", "moderation"] = "reply"
+    """Why a model is being called."""
+    call: ToolCall | None = None
+    """At the function level, the call to run."""
+    step: "Step | None" = None
+    """Where in the trace this request is, if the run is traced."""
 
     def replace(self, **changes: Any) -> Self:
         return msgspec.structs.replace(self, **changes)
@@ -47,15 +74,30 @@ async def chain(middleware: Sequence[Middleware], handler: Handler, request: Req
     Leaving an `async for` early does not close its generator, so a stopped reply would keep the model's connection
     open. The chain closes every stream that was opened in it, and no middleware has to.
     """
-    async with AsyncExitStack() as opened:
+    opened: list[Stream] = []
 
-        def call(depth: int, request: Request) -> Stream:
-            if depth < len(middleware):
-                stream = middleware[depth](request, partial(call, depth + 1))
-            else:
-                stream = handler(request)
-            opened.push_async_callback(stream.aclose)
-            return stream
+    def call(depth: int, request: Request) -> Stream:
+        if depth == len(middleware):
+            stream = handler(request)
+        elif request.step:
+            stream = request.step.layer(middleware[depth], request, partial(call, depth + 1))
+        else:
+            stream = middleware[depth](request, partial(call, depth + 1))
+        opened.append(stream)
+        return stream
 
+    try:
         async for update in call(0, request):
             yield update
+    finally:
+        await _close(opened)
+
+
+async def _close(streams: list[Stream]) -> None:
+    """Innermost first, and all of them even if one fails. An exit stack does the same at several times the cost."""
+    try:
+        while streams:
+            await streams.pop().aclose()
+    finally:
+        if streams:
+            await _close(streams)

@@ -5,17 +5,18 @@ from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
 from importlib import import_module
 from importlib.metadata import entry_points
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
-from agents.components import Component, Connector, Layer, Provider
+from agents.components import Component, Connector, Layer, Provider, Toolbox
 
 C = TypeVar("C", bound=Component)
-Registered = TypeVar("Registered", bound=type)
+Registered = TypeVar("Registered")
 
 
 class Registry(Mapping[str, type[C]], Generic[C]):
-    def __init__(self, package: str, entry_point_group: str) -> None:
-        self._package, self._group = package, entry_point_group
+    def __init__(self, package: str, entry_point_group: str, wrap: Callable[[Any], type[C]] | None = None) -> None:
+        """`wrap` makes a component of what is registered as a plain function."""
+        self._package, self._group, self._wrap = package, entry_point_group, wrap
         self._registered: dict[str, type[C]] = {}
 
     def register(self, name: str) -> Callable[[Registered], Registered]:
@@ -25,9 +26,12 @@ class Registry(Mapping[str, type[C]], Generic[C]):
 
         return decorate
 
-    def _add(self, name: str, component: type) -> None:
+    def _add(self, name: str, component: Any) -> None:
+        if self._wrap and not isinstance(component, type):
+            component = self._wrap(component)
         if self._registered.setdefault(name, component) is not component:
             raise ValueError(f"{name!r} is already registered in {self._group}.")
+        component.use = name
 
     @cached_property
     def _components(self) -> dict[str, type[C]]:
@@ -50,3 +54,4 @@ class Registry(Mapping[str, type[C]], Generic[C]):
 connectors = Registry[Connector]("agents.connectors", "parley.connectors")
 middleware = Registry[Layer]("agents.middleware", "parley.middleware")
 providers = Registry[Provider]("agents.context", "parley.providers")
+tools = Registry[Toolbox]("agents.tools", "parley.tools", wrap=Toolbox.of)

@@ -2,17 +2,24 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
-from typing import Literal, cast
+from typing import Any, Literal, cast
 
 from msgspec.structs import asdict, replace
 
 from agents.messages import Message
-from agents.parts import Part, Text, Thought, Update, register
+from agents.parts import Data, Part, Text, Thought, ToolCall, ToolResult, Update, register
 
 
 @register
 class WasThought(Update, frozen=True):
     """The text just before this was a thought, as a late `</think>` reveals."""
+
+
+@register
+class WasData(Update, frozen=True):
+    """The text just before this has proved to be structured output: this JSON."""
+
+    text: str
 
 
 @register
@@ -27,17 +34,37 @@ class Usage(Update, frozen=True):
 
 @register
 class Finish(Update, frozen=True):
-    """Why a model stopped, and which model it was."""
+    """Why a model stopped, and which model it was. The stream of a tool that has failed ends with `failed`."""
 
-    reason: Literal["stop", "length", "filtered"] = "stop"
+    reason: Literal["stop", "length", "filtered", "failed"] = "stop"
     model: str = ""
 
 
 @register
-class Omitted(Update, frozen=True):
-    """How many of the oldest messages the model did not get, because they did not fit."""
+class Window(Update, frozen=True):
+    """What the model's context holds: about `used` of `size` tokens, and none of the oldest `omitted` messages."""
 
-    messages: int
+    model: str
+    size: int | None
+    used: int
+    omitted: int = 0
+    first: str = ""
+    """The id of the oldest message that it does hold, if any were omitted."""
+
+
+@register
+class Notice(Update, frozen=True):
+    """Something that the reader should know about how the reply came about. No model is told."""
+
+    text: str
+
+
+@register
+class Remember(Update, frozen=True):
+    """Sets a key in the reply's metadata, where a layer can find it again in later turns."""
+
+    key: str
+    value: Any
 
 
 @register
@@ -49,9 +76,11 @@ class Progress(Update, frozen=True):
 
 
 def coalesce(updates: Iterable[Update]) -> Iterator[Update]:
-    """The same updates, with neighbouring pieces of text or of thought joined."""
+    """The same updates, with neighbouring pieces of text or of thought joined, and without outdated progress."""
     for kind, group in groupby(updates, type):
-        if kind is not Text and kind is not Thought:
+        if kind is Progress:
+            yield list(group)[-1]
+        elif kind is not Text and kind is not Thought:
             yield from group
         elif text := "".join([piece.text for piece in cast("Iterator[Text]", group)]):
             yield kind(text)
@@ -67,19 +96,39 @@ def fold(message: Message, updates: Iterable[Update]) -> Message:
     parts, metadata = list(message.parts), dict(message.metadata)
     for update in coalesce(updates):
         match update:
+            case ToolCall() | ToolResult():
+                _settle(parts, update)
             case Part():
                 _append(parts, update)
             case WasThought() if parts and isinstance(last := parts[-1], Text):
                 parts.pop()
                 _append(parts, Thought(last.text))
+            case WasData(text) if parts and isinstance(parts[-1], Text):
+                parts[-1] = Data(text)
             case Usage():
                 before = metadata.get("usage", {})
                 metadata["usage"] = {key: before.get(key, 0) + count for key, count in asdict(update).items()}
+                if "window" in metadata and update.input_tokens:  # The backend's count beats our estimate.
+                    metadata["window"] = {**metadata["window"], "used": update.input_tokens + update.output_tokens}
             case Finish(reason, model):
                 metadata.update(finish=reason, model=model)
-            case Omitted(count):
-                metadata["omitted"] = count
+            case Window():
+                metadata["window"] = asdict(update)
+            case Notice(text) if text not in metadata.get("notices", ()):
+                metadata["notices"] = [*metadata.get("notices", ()), text]
+            case Remember(key, value):
+                metadata[key] = value
     return replace(message, parts=tuple(parts), metadata=metadata)
+
+
+def _settle(parts: list[Part], new: ToolCall | ToolResult) -> None:
+    """A call is updated in place. A claim and a result are final, so no later update can alter what has run."""
+    for index, old in enumerate(parts):
+        if isinstance(old, type(new)) and old.id == new.id:
+            if isinstance(old, ToolCall) and old.state != "claimed":
+                parts[index] = new
+            return
+    parts.append(new)
 
 
 def _append(parts: list[Part], part: Part) -> None:

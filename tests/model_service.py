@@ -2,9 +2,11 @@
 
 import asyncio
 import json
+import re
 import threading
 from collections import deque
 from dataclasses import dataclass, field
+from itertools import takewhile
 
 from aiohttp import web
 
@@ -36,6 +38,13 @@ def error(status, message, headers=None, **fields):
     return Raw(status, [json.dumps({"error": {"message": message, **fields}})], headers=headers or {})
 
 
+def calling(name, arguments="{}", *, id="call_1", index=0):
+    """A step: call a tool. `arguments` is a dict, or the very text that the model wrote."""
+    arguments = arguments if isinstance(arguments, str) else json.dumps(arguments)
+    function = {"name": name, "arguments": arguments}
+    return {"tool_calls": [{"index": index, "id": id, "type": "function", "function": function}]}
+
+
 def event(payload):
     return f"data: {json.dumps(payload)}\n\n".encode()
 
@@ -54,6 +63,14 @@ class Call:
     def messages(self):
         return [(message["role"], message["content"]) for message in self.body["messages"]]
 
+    @property
+    def tools(self):
+        return [tool["function"]["name"] for tool in self.body.get("tools", [])]
+
+    @property
+    def results(self):
+        return [content for role, content in self.messages if role == "tool"]
+
 
 class ModelService:
     def __init__(self):
@@ -66,6 +83,8 @@ class ModelService:
     def reset(self):
         self.calls = []
         self.listing = None
+        self.moderations = []
+        self.moderation = None
         self._scripts = deque()
 
     def will(self, *steps):
@@ -79,6 +98,7 @@ class ModelService:
     async def _start(self):
         app = web.Application(client_max_size=100 << 20)
         app.add_routes([web.get("/v1/models", self._models), web.post("/v1/chat/completions", self._complete)])
+        app.add_routes([web.post("/v1/moderations", self._moderate)])
         self._runner = web.AppRunner(app, handler_cancellation=True, shutdown_timeout=0.1)
         await self._runner.setup()
         await web.TCPSite(self._runner, "127.0.0.1", 0).start()
@@ -89,9 +109,17 @@ class ModelService:
         listing = Raw(200, [json.dumps({"object": "list", "data": [{"id": name} for name in MODELS]})])
         return await _write(request, self.listing or listing)
 
+    async def _moderate(self, request):
+        """Flags any input with the word FLAGGED in it, unless a test has set a whole response as `moderation`."""
+        self.moderations.append(body := await request.json())
+        inputs = body["input"] if isinstance(body["input"], list) else [body["input"]]
+        flags = ["FLAGGED" in json.dumps(item) for item in inputs]
+        results = [{"flagged": flag, "categories": {"violence": flag}} for flag in flags]
+        return await _write(request, self.moderation or Raw(200, [json.dumps({"results": results})]))
+
     async def _complete(self, request):
         self.calls.append(call := Call(dict(request.headers), await request.json()))
-        if problem := _problem(call.messages):
+        if problem := _problem(call.body):
             return await _write(request, error(400, problem))
         steps = self._scripts.popleft() if self._scripts else ("Hello", " there.")
         try:
@@ -103,14 +131,24 @@ class ModelService:
             raise
 
 
-def _problem(messages):
+def _problem(body):
     """What the strictest real servers refuse."""
-    roles = [role for role, _ in messages if role != "system"]
-    if roles != ["user", "assistant"] * (len(roles) // 2) + ["user"]:
-        return "Roles must alternate, from user to user."
-    if any(not content or (role != "user" and not isinstance(content, str)) for role, content in messages):
-        return "Every message needs content, and only a user's may hold images."
-    return None
+    messages = body["messages"]
+    shape = "".join("c" if "tool_calls" in m else m["role"][0] for m in messages if m["role"] != "system")
+    if not re.fullmatch("(u(ct+)*a)*u(ct+)*", shape):
+        return f"Roles must alternate, from a user to a user or a tool: {shape}"
+    for index, message in enumerate(messages):
+        content, calls = message["content"], message.get("tool_calls", [])
+        if not (content or calls) or (message["role"] != "user" and isinstance(content, list)):
+            return "Every message needs content, and only a user's may hold images."
+        answered = [m["tool_call_id"] for m in takewhile(lambda m: m["role"] == "tool", messages[index + 1 :])]
+        if calls and answered != [call["id"] for call in calls]:
+            return "Each call needs its result directly after it."
+        if any(not re.fullmatch(r"[\w-]{1,64}", call["function"]["name"]) for call in calls):
+            return "A tool's name is not valid."
+        for call in calls:
+            json.loads(call["function"]["arguments"])
+    return "The list of tools is empty." if body.get("tools") == [] else None
 
 
 async def _write(request, raw):
@@ -125,7 +163,7 @@ async def _write(request, raw):
 async def _stream(request, model, steps):
     response = web.StreamResponse(headers={"Content-Type": "text/event-stream"})
     await response.prepare(request)
-    ending = End()
+    ending = End("tool_calls" if any(isinstance(step, dict) and "tool_calls" in step for step in steps) else "stop")
     for step in steps:
         if step is DROP:
             await asyncio.sleep(0.1)

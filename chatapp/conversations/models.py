@@ -7,7 +7,8 @@ from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
-from agents import Image, Message
+from agents import History, Image, Message
+from chatapp import database
 from chatapp.catalog.models import Agent
 from chatapp.conversations.fields import MessageField
 
@@ -68,23 +69,31 @@ class Turn(models.Model):
 
     def page(self) -> list["Turn"]:
         """The last screenful of the branch that ends with this turn, oldest first."""
-        nearby = {turn.pk: turn for turn in self._earlier().filter(depth__gt=self.depth - PAGE_SIZE)}
+        nearby = {turn.pk: turn for turn in self._before(self.depth, PAGE_SIZE - 1)}
         turns = [self]
         while (parent_id := turns[-1].parent_id) in nearby:
             turns.append(nearby[parent_id])
         return turns[::-1]
 
-    def history(self) -> list[Message]:
-        """Every message that leads up to this turn, oldest first."""
-        rows = {row[0].id: row for row in self._earlier().values_list("message", "parent")}
-        messages, parent_id = [], self.parent_id
-        while parent_id:
-            message, parent_id = rows[parent_id]
-            messages.append(message)
-        return messages[::-1]
+    def history(self) -> History:
+        """The messages that lead up to this turn. None is read until it is asked for."""
+        depth, parent_id = self.depth, self.parent_id
 
-    def _earlier(self) -> models.QuerySet["Turn"]:
-        return Turn.objects.filter(conversation=self.conversation_id, depth__lt=self.depth)
+        def load(count: int) -> list[Message]:
+            nonlocal depth, parent_id
+            rows = {row[0].id: row for row in self._before(depth, count).values_list("message", "parent")}
+            messages = []
+            while parent_id in rows:
+                message, parent_id = rows[parent_id]
+                messages.append(message)
+            depth -= count
+            return messages[::-1]
+
+        return History(self.depth, lambda count: database.read(load, count))
+
+    def _before(self, depth: int, count: int) -> models.QuerySet["Turn"]:
+        """The turns of every branch on the `count` levels above this depth."""
+        return Turn.objects.filter(conversation=self.conversation_id, depth__range=(depth - count, depth - 1))
 
 
 class AttachmentQuerySet(models.QuerySet["Attachment"]):

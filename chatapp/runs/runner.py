@@ -55,7 +55,7 @@ class Runner:
         agent, question = self._opening.agent, self._opening.question
         if agent.vision:
             agent = agent.with_chat_middleware(inline_attachments)
-        history = partial(database.read, question.history) if question.parent_id else None
+        history = question.history() if question.parent_id else None
         spoken, length = False, 0
         async with aclosing(agent.stream(question.message, history=history)) as stream:
             async for update in stream:

@@ -33,10 +33,7 @@ def noting(name, log):
 
 
 def history_of(*messages):
-    async def load():
-        return messages
-
-    return load
+    return messages
 
 
 async def test_a_reply_that_is_not_streamed_is_the_folded_stream():
@@ -129,11 +126,11 @@ async def test_the_oldest_whole_turns_are_left_out_of_a_full_window_and_the_repl
     earlier = [m for n in range(10) for m in (Message.user(f"q{n}" + "." * 298), Message("ann", (Text("a" * 300),)))]
     agent = Agent(connector=(echo := Echo()), model="m", name="ann", context_tokens=1000)
     reply = await agent.run("now", history=history_of(*earlier))
-    assert [message.text[:2] for message in echo.requests[0].messages] == ["q7", "aa", "q8", "aa", "q9", "aa", "no"]
-    assert reply.metadata["omitted"] == 14
+    assert [message.text[:2] for message in echo.requests[0].messages] == ["q8", "aa", "q9", "aa", "no"]
+    assert reply.metadata["window"]["omitted"] == 16
 
 
 async def test_an_image_that_the_model_cannot_see_takes_no_room():
     earlier = [Message.user(Image("https://example.com/a.png"), "Look"), Message("ann", (Text("Nice"),))]
     reply = await Agent(connector=Echo(), model="m", context_tokens=1000).run("now", history=history_of(*earlier))
-    assert "omitted" not in reply.metadata
+    assert reply.metadata["window"]["omitted"] == 0

@@ -4,14 +4,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agents import Finish, Image, Message, Omitted, Part, Progress, Text, Thought, Usage, WasThought, fold
+from agents import Finish, Image, Message, Part, Progress, Text, Thought, Usage, WasThought, Window, fold
 from agents.parts import register
 from agents.updates import coalesce
 
 texts = st.text(max_size=5)
 images = st.builds(Image, data=st.binary(min_size=1, max_size=4), media_type=st.just("image/png"), name=texts)
 parts = st.one_of(st.builds(Text, texts), st.builds(Thought, texts), images)
-updates = st.one_of(parts, st.sampled_from([WasThought(), Usage(1, 2), Finish("length"), Progress("…"), Omitted(2)]))
+updates = st.one_of(
+    parts, st.sampled_from([WasThought(), Usage(1, 2), Finish("length"), Progress("…"), Window("m", 9, 5)])
+)
 
 
 @given(st.lists(parts), texts, st.sampled_from(["system", "user", "assistant"]))

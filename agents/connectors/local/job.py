@@ -8,7 +8,7 @@ import msgspec
 
 from agents.errors import BackendError, Cause
 from agents.messages import Message, Role
-from agents.parts import Image, Text
+from agents.parts import Image, Text, Thought, ToolCall, ToolResult
 from agents.pipeline import Options, Request
 from agents.storage import data_dir
 
@@ -33,6 +33,8 @@ class Job(msgspec.Struct, frozen=True):
 
     @classmethod
     def for_request(cls, request: Request, vision_model: str) -> Self:
+        if request.tools:
+            raise BackendError(Cause.UNSUPPORTED, "The built-in model takes text and images, and cannot use tools.")
         in_sight = _from_latest_image(request.messages)
         turns = [_turn(message, seen=bool(in_sight)) for message in in_sight or request.messages]
         if request.instructions:
@@ -65,12 +67,17 @@ def _turn(message: Message, *, seen: bool) -> Turn:
     content: list[str | bytes] = []
     for part in message.parts:
         match part:
-            case Text(text):
+            case Text(text) | ToolResult(text=text):
                 content.append(text)
+            case ToolCall(name=name, arguments=arguments):  # From before the agent's backend was changed.
+                content.append(f"[A call to {name}: {arguments}]")
             case Image(name=name) if not seen:
                 content.append(f"[An image: {name or 'unnamed'}]")
             case Image(data=b""):
                 raise BackendError(Cause.REJECTED, "The built-in model fetches no image from a URL. Attach the file.")
             case Image(data=data):
                 content.append(data)
-    return Turn(message.role, tuple(content))
+            case _ if not isinstance(part, Thought):
+                problem = f"The built-in model takes text and images, not {type(part).__name__}."
+                raise BackendError(Cause.UNSUPPORTED, problem)
+    return Turn("user" if message.role == "tool" else message.role, tuple(content))

@@ -10,8 +10,9 @@ from msgspec.structs import force_setattr
 
 from agents.components import Address, Connector, Secret
 from agents.connectors.openai_chat import client
+from agents.connectors.openai_chat.listing import model_names
 from agents.connectors.openai_chat.request import encode
-from agents.connectors.openai_chat.response import decode, model_names
+from agents.connectors.openai_chat.response import decode
 from agents.pipeline import Request, Stream
 from agents.registry import connectors
 
@@ -29,7 +30,7 @@ class OpenAIChat(Connector, frozen=True, kw_only=True):
         "OpenRouter": {"base_url": "https://openrouter.ai/api/v1"},
         "DeepSeek": {"base_url": "https://api.deepseek.com/v1"},
         "Groq": {"base_url": "https://api.groq.com/openai/v1"},
-        "Mistral": {"base_url": "https://api.mistral.ai/v1"},
+        "Mistral": {"base_url": "https://api.mistral.ai/v1", "call_ids": "nine characters"},
         "Ollama": {"base_url": "http://127.0.0.1:11434/v1"},
         "LM Studio": {"base_url": "http://127.0.0.1:1234/v1"},
         "llama.cpp": {"base_url": "http://127.0.0.1:8080/v1"},
@@ -41,6 +42,10 @@ class OpenAIChat(Connector, frozen=True, kw_only=True):
         Literal["max_tokens", "max_completion_tokens"],
         Meta(description="OpenAI's reasoning models refuse max_tokens; Ollama ignores max_completion_tokens."),
     ] = "max_tokens"
+    call_ids: Annotated[
+        Literal["any", "nine characters"],
+        Meta(title="Tool call ids", description="Mistral takes only ids of nine letters and digits."),
+    ] = "any"
     timeout: Annotated[float, Meta(ge=1, le=3600, description="Seconds that the backend may stay silent.")] = 600.0
     proxy: Annotated[Address, Meta(description="An HTTP proxy to go through. The environment's is ignored.")] = ""
 
@@ -64,9 +69,11 @@ class OpenAIChat(Connector, frozen=True, kw_only=True):
 
     async def __call__(self, request: Request) -> Stream:
         if len(request.messages) > _MANY_MESSAGES or any(message.images for message in request.messages):
-            payload = await asyncio.to_thread(encode, request, self.token_limit_field)
+            payload = await asyncio.to_thread(encode, request, self)
         else:
-            payload = encode(request, self.token_limit_field)
+            payload = encode(request, self)
+        if request.step:
+            request.step.sent = payload
         async with (
             client.call(self, "chat/completions", payload) as body,
             aclosing(decode(body, request.model)) as updates,

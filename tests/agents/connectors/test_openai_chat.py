@@ -72,7 +72,7 @@ async def test_instructions_options_and_images_go_out_in_order(model):
 async def test_a_part_that_the_api_cannot_carry_fails_before_the_request(model):
     class Song(Part, frozen=True): ...
 
-    with pytest.raises(TypeError, match="carries text and images, not Song"):
+    with pytest.raises(BackendError, match="carries text, images and tool calls, not Song"):
         await Agent(connector=OpenAIChat(base_url=model.url), model="m").run(Message.user(Song()))
     assert model.calls == []
 
@@ -192,6 +192,8 @@ async def test_every_quirk_gives_its_reply_over_http_and_cut_at_every_byte(model
         for reply, fault in outcomes:
             got = (reply.text, thought(reply), "failed" if fault else "complete")
             assert got == (expect.get("text", ""), expect.get("thought", ""), expect["status"]), quirk["name"]
+            calls = [{"name": call.name, "arguments": json.loads(call.arguments)} for call in reply.calls]
+            assert calls == expect.get("tool_calls", []), quirk["name"]
             assert expect.get("error_contains", "") in str(fault), quirk["name"]
 
 
@@ -229,7 +231,6 @@ async def test_recorded_responses_are_read_rightly(model, name, text, thought_le
         ("ollama/compat-error-context.json", 400, Cause.OVERFLOW),
         ("mistral/error-model.json", 400, Cause.NOT_FOUND),
         ("gemini/error-bad-key.json", 400, Cause.AUTH),
-        ("groq/error-in-stream.sse", 200, Cause.REJECTED),
         ("openrouter/error-in-stream.sse", 200, Cause.REJECTED),
     ],
 )

@@ -5,7 +5,7 @@ import pytest
 from django.core.management import CommandError, call_command
 
 from agents import Options
-from agents.context.today import Today
+from agents.context.summary import Summary
 from agents.middleware.retry import Retry
 from chatapp.catalog.configured import SettingError
 from chatapp.catalog.models import Agent, Backend
@@ -27,7 +27,7 @@ temperature = 0
 reasoning_effort = "low"
 groups = ["staff"]
 middleware = [{{ use = "retry", attempts = 5 }}]
-providers = ["today", {{ use = "today", time_zone = "Asia/Tokyo" }}]
+providers = ["summary", {{ use = "summary", max_tokens = 99 }}]
 '''
 
 
@@ -55,7 +55,7 @@ def test_a_file_becomes_an_agent(apply):
     assert (agent.connector.base_url, agent.connector.api_key) == ("https://lab.example/v1", "sk-secret")
     assert agent.instructions == 'Be brief.\n  Use "quotes" and \\ freely.\n'
     assert agent.options == Options(temperature=0, max_tokens=500, reasoning_effort="low")
-    assert (agent.chat_middleware, agent.providers) == ((Retry(attempts=5),), (Today(), Today("Asia/Tokyo")))
+    assert (agent.chat_middleware, agent.providers) == ((Retry(attempts=5),), (Summary(), Summary(99)))
     assert (agent.vision, agent.context_tokens) == (True, 128000)
 
 

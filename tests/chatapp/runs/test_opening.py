@@ -1,3 +1,4 @@
+import asyncio
 from uuid import uuid4
 
 import pytest
@@ -61,6 +62,7 @@ def test_only_staff_learn_why_an_agent_cannot_be_built(send, admin_user):
     assert "Enter them again" in send(user=admin_user).message
 
 
+@pytest.mark.django_db(transaction=True)
 def test_a_retry_is_a_sibling_and_history_follows_the_shown_branch(send, ann):
     first = end(send("Question"), "First try")
     conversation = first.conversation_id
@@ -68,7 +70,9 @@ def test_a_retry_is_a_sibling_and_history_follows_the_shown_branch(send, ann):
     assert "Only the last reply" in open_run(ann, Retry(uuid4(), conversation, "helper", first.pk)).message
     assert second.parent_id == first.parent_id
     latest = send("More", conversation=conversation).reply
-    assert [message.text for message in latest.history()] == ["Question", "Second try", "More"]
+    history = latest.history()
+    assert [message.text for message in asyncio.run(history.since(2))] == ["More"]
+    assert [message.text for message in asyncio.run(history.since(0))] == ["Question", "Second try", "More"]
     assert [turn.message.text for turn in latest.page()] == ["Question", "Second try", "More", ""]
 
 

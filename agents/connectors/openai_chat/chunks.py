@@ -1,0 +1,76 @@
+"""One event of a response. Servers deviate in many small ways, so nearly every field is optional."""
+
+import json
+from typing import Any
+
+import msgspec
+
+from agents.connectors.failures import excerpt
+from agents.connectors.openai_chat.calls import Fragment
+from agents.errors import BackendError, Cause
+
+
+class _Piece(msgspec.Struct, gc=False):
+    text: str = ""
+    thinking: "list[_Piece] | str" = ""
+
+
+class _Url(msgspec.Struct, gc=False):
+    url: str
+
+
+class _Image(msgspec.Struct, gc=False):
+    image_url: _Url
+
+
+class Delta(msgspec.Struct, gc=False):
+    content: str | list[_Piece] | None = None
+    refusal: str | None = None
+    reasoning_content: str | None = None
+    reasoning: str | None = None
+    reasoning_details: list[dict[str, Any]] | None = None
+    tool_calls: list[Fragment] | None = None
+    images: list[_Image] | None = None
+
+
+class _Choice(msgspec.Struct, gc=False):
+    index: int | None = None
+    delta: Delta | None = None
+    message: Delta | None = None
+    finish_reason: str | None = None
+    error: Any = None
+
+
+class _Chunk(msgspec.Struct, gc=False):
+    choices: list[_Choice] | None = None
+    model: str | None = None
+    usage: "Counts | None" = None
+    error: Any = None
+    object: str | None = None
+
+
+class Details(msgspec.Struct):
+    cached_tokens: int | None = None
+    reasoning_tokens: int | None = None
+
+
+class Counts(msgspec.Struct):
+    prompt_tokens: int | None = None
+    completion_tokens: int | None = None
+    prompt_tokens_details: Details | None = None
+    completion_tokens_details: Details | None = None
+
+
+_chunks = msgspec.json.Decoder(_Chunk, strict=False)
+
+
+def parse(event: bytes) -> _Chunk:
+    try:
+        return _chunks.decode(event)
+    except ValueError:
+        try:  # msgspec refuses half of a surrogate pair, which a chunk may well end with.
+            return msgspec.convert(json.loads(event), _Chunk, strict=False)
+        except (ValueError, RecursionError):
+            cut_short = event.startswith(b"{") and not event.endswith(b"}")
+            cause = Cause.DROPPED if cut_short else Cause.UNREADABLE
+            raise BackendError(cause, excerpt(event.decode(errors="replace"))) from None

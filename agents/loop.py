@@ -1,0 +1,112 @@
+"""The tool loop: call the model, run the tools that it asks for, and call it again."""
+
+import asyncio
+import secrets
+from contextlib import aclosing
+from dataclasses import dataclass
+from itertools import pairwise
+
+from msgspec.structs import replace
+
+from agents.calls import open_calls, unfinished
+from agents.ledger import Ledger
+from agents.messages import Message
+from agents.model_call import call_model
+from agents.parts import ToolCall, ToolResult, Update
+from agents.pipeline import Request, Stream
+from agents.tool import ToolError
+from agents.tool_call import call_tool, prepare
+from agents.updates import Finish, Notice, fold
+
+MAX_CALLS_PER_ROUND = 32
+
+Traffic = list[ToolCall | ToolResult]
+
+
+@dataclass(frozen=True)
+class Loop:
+    """Each round begins by settling the calls that lack results, so resuming after an approval is an ordinary run."""
+
+    ledger: Ledger
+    max_rounds: int
+    max_result_characters: int
+
+    async def __call__(self, request: Request) -> Stream:
+        reply = request.reply
+        while True:
+            if calls := open_calls(reply):
+                traffic = await self._settle(request.replace(reply=reply), calls)
+                for part in traffic:
+                    yield part
+                if open_calls(reply := fold(reply, traffic)):
+                    return  # No coroutine waits for a person.
+
+            asked = request.replace(messages=(*request.messages, reply)) if reply.parts else request
+            if last := _rounds(reply) >= self.max_rounds:
+                yield Notice(f"The tools were withdrawn at the limit of {self.max_rounds} rounds.")
+                asked = asked.replace(tools=())
+
+            updates: list[Update] = []
+            new: list[ToolCall] = []
+            async with aclosing(call_model(asked)) as stream:
+                async for update in stream:
+                    if isinstance(update, ToolCall):
+                        new.append(update := _received(update, asked, new))
+                    updates.append(update)
+                    yield update
+            if not new:
+                return
+            # A reply that was cut off may hold half a call.
+            if last or any(isinstance(update, Finish) and update.reason != "stop" for update in updates):
+                for call in new:
+                    yield unfinished(call)
+                return
+            reply = fold(reply, updates)
+
+    async def _settle(self, request: Request, calls: list[ToolCall]) -> Traffic:
+        """Run side by side all that may run. Each result is stored as it comes, and they are returned in that order."""
+        traffic: Traffic = []
+        for index, call in enumerate(calls):
+            traffic += self._next_state(request, call, within_limit=index < MAX_CALLS_PER_ROUND)
+        claimed = [part for part in traffic if isinstance(part, ToolCall) and part.state == "claimed"]
+        await self.ledger.record(traffic)
+
+        async def run(call: ToolCall) -> None:
+            traffic.append(result := await call_tool(request, call, self.max_result_characters))
+            await self.ledger.record([result])
+
+        try:
+            async with asyncio.TaskGroup() as group:
+                for call in claimed:
+                    group.create_task(run(call))
+        except ExceptionGroup as errors:
+            raise errors.exceptions[0] from None
+        return traffic
+
+    def _next_state(self, request: Request, call: ToolCall, *, within_limit: bool) -> Traffic:
+        match call.state:
+            case "waiting":
+                return []
+            case "denied" | "claimed":
+                return [unfinished(call)]
+            case "allowed":
+                claim = replace(call, state="claimed")
+                return [claim] if self.ledger.claim(request.reply.id, call) else [unfinished(claim)]
+        try:
+            if not within_limit:
+                raise ToolError(f"This call was not run: the limit is {MAX_CALLS_PER_ROUND} calls at once.")
+            tool, _ = prepare(request, call)  # Nobody is asked to approve a call that cannot run.
+        except ToolError as error:
+            return [call, ToolResult(call.id, str(error), "failed")]
+        return [replace(call, state="waiting" if tool.approval else "claimed")]
+
+
+def _received(call: ToolCall, request: Request, siblings: list[ToolCall]) -> ToolCall:
+    """Some backends give no ids, and some the same one each time. Only the loop and a person set a state."""
+    taken = {other.id for message in request.messages for other in message.calls} | {other.id for other in siblings}
+    unique = call.id if call.id and call.id not in taken else secrets.token_hex(5)[:9]
+    return replace(call, id=unique, state="asked", decided_by="")
+
+
+def _rounds(reply: Message) -> int:
+    return sum(isinstance(b, ToolResult) and not isinstance(a, ToolResult) for a, b in pairwise(reply.parts))

@@ -1,0 +1,42 @@
+"""Sizes in tokens. No backend's tokenizer is at hand, so these err on the high side for English, code and CJK alike."""
+
+import msgspec
+
+from agents.messages import Message
+from agents.parts import Data, Image, Text, ToolCall, ToolResult
+from agents.pipeline import Request
+
+BYTES_PER_TOKEN = 3
+TOKENS_PER_IMAGE = 1500
+TOKENS_PER_MESSAGE = 4
+TOKENS_PER_CALL = 12
+
+
+def of_text(text: str) -> int:
+    return len(text.encode()) // BYTES_PER_TOKEN
+
+
+def of_message(message: Message, reader: Request) -> int:
+    per_image = TOKENS_PER_IMAGE if reader.vision else 0
+    tokens = TOKENS_PER_MESSAGE
+    for part in message.parts:
+        if isinstance(part, Text | Data):
+            tokens += of_text(part.text)
+        elif isinstance(part, Image):
+            tokens += per_image
+        elif isinstance(part, ToolCall) and message.name == reader.agent:
+            tokens += TOKENS_PER_CALL + of_text(part.name + part.arguments)
+        elif isinstance(part, ToolResult) and message.name == reader.agent:
+            tokens += of_text(part.text) + per_image * len(part.images)
+    return tokens
+
+
+def of_request(request: Request) -> int:
+    tools = [(tool.name, tool.description, tool.schema) for tool in request.tools]
+    tokens = of_text(request.instructions) + len(msgspec.json.encode(tools)) // BYTES_PER_TOKEN
+    return tokens + sum(of_message(message, request) for message in (*request.messages, request.reply))
+
+
+def for_prompt(window: int, request: Request) -> int:
+    """What a window has left once room is kept for the reply."""
+    return window - (request.options.max_tokens or min(window // 4, 4096))

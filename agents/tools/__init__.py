@@ -1,0 +1,1 @@
+"""One module per tool that admins can give an agent."""

@@ -1,0 +1,25 @@
+"""The person for whom an agent runs."""
+
+import re
+from datetime import UTC, datetime, tzinfo
+
+import msgspec
+
+_PLACEHOLDER = re.compile(r"\{\{ *(user|date) *\}\}")
+
+
+class User(msgspec.Struct, frozen=True):
+    """No backend is told any of this unless the instructions or a tool say it."""
+
+    name: str = "the user"
+    time_zone: tzinfo = UTC
+
+    def now(self) -> datetime:
+        return datetime.now(self.time_zone)
+
+    def fill(self, instructions: str) -> str:
+        """Replace `{{ user }}` and `{{ date }}`. There is no time of day, which would defeat a backend's cache."""
+        if "{{" not in instructions:
+            return instructions
+        values = {"user": " ".join(self.name.split()), "date": f"{self.now():%A, %Y-%m-%d}"}
+        return _PLACEHOLDER.sub(lambda match: values[match[1]], instructions)
