@@ -31,7 +31,10 @@ class Loop:
     max_rounds: int
     max_result_characters: int
 
-    async def __call__(self, request: Request) -> Stream:
+    def __call__(self, request: Request) -> Stream:
+        return request.step.enter("loop", "tool loop", self._run, request) if request.step else self._run(request)
+
+    async def _run(self, request: Request) -> Stream:
         reply = request.reply
         while True:
             if calls := open_calls(reply):

@@ -1,6 +1,7 @@
 """What happened in a run: a tree with a step for each layer, model call and tool call."""
 
 import asyncio
+import re
 import time
 from dataclasses import dataclass, field
 from typing import Literal
@@ -8,7 +9,9 @@ from typing import Literal
 from agents.parts import Part, Update
 from agents.pipeline import Handler, Middleware, Request, Stream
 
-Kind = Literal["run", "layer", "model", "tool"]
+Kind = Literal["run", "layer", "loop", "model", "tool"]
+
+_BASE64 = re.compile(rb"(?<=;base64,)[A-Za-z0-9+/=]{200,}")
 
 
 @dataclass(slots=True)
@@ -36,9 +39,15 @@ class Step:
 
     def enter(self, kind: Kind, name: str, handler: Handler, request: Request) -> Stream:
         """Run a handler as a child of this step."""
-        self.children.append(step := Step(kind, name))
-        step.request = request = request.replace(step=step)
-        return step._follow(handler(request))
+        # Without its own step, so that no cycle keeps a long history in memory after the run.
+        self.children.append(step := Step(kind, name, request.replace(step=None)))
+        return step._follow(handler(request.replace(step=step)))
+
+    def note_sent(self, body: bytes) -> None:
+        """Keep a request's body, without the bytes of its images."""
+        if b";base64," in body:
+            body = _BASE64.sub(lambda data: f"[{(data.end() - data.start()) * 3 // 4:,} bytes]".encode(), body)
+        self.sent = body
 
     async def _follow(self, stream: Stream) -> Stream:
         try:

@@ -35,6 +35,7 @@ INSTALLED_APPS = [
     "chatapp.accounts",
     "chatapp.catalog",
     "chatapp.conversations",
+    "chatapp.inspector",
     "chatapp.rendering",
     "chatapp.runs",
     "django.contrib.admin",
@@ -143,5 +144,5 @@ LOGGING = {
     "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "plain"}},
     "root": {"handlers": ["console"], "level": "WARNING"},
     # A refused request is logged with its path, and the path of the setup link is a secret.
-    "loggers": {"django": {"handlers": [], "level": "ERROR"}},
+    "loggers": {"django": {"handlers": [], "level": "ERROR"}, "parley.runs": {"level": "INFO"}},
 }

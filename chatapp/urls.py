@@ -13,6 +13,7 @@ urlpatterns = [
     path("", include("chatapp.runs.urls")),
     path("", include("chatapp.conversations.urls")),
     path("", include("chatapp.accounts.urls")),
+    path("details/", include("chatapp.inspector.urls")),
     path("admin/", admin.site.urls),
     path("healthz", healthz),
 ]

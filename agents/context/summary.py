@@ -56,6 +56,7 @@ class Summary(Provider, frozen=True):
                         notes = update.value if isinstance(update, Remember) else notes
                         yield update
             if notes["text"]:
+                yield Notice("A summary stood in for what was left out.")
                 request = request.instruct(f"Notes on the earlier conversation, for reference:\n{notes['text']}")
         async for update in call_next(request):
             yield update

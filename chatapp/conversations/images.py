@@ -1,30 +1,69 @@
-"""Stored messages name their images. This chat middleware puts the bytes in, for those that reach the model."""
+"""Stored messages name their images, and models and tools deal in bytes. This middleware goes between the two."""
 
+import asyncio
+from collections.abc import Iterator
 from uuid import UUID
 
 from msgspec.structs import replace
 
-from agents import Handler, Image, Message, Part, Request, Stream, Text
+from agents import Handler, Image, Message, Part, Request, Stream, Text, ToolResult
 from chatapp import database
+from chatapp.conversations import pictures
 from chatapp.conversations.models import Attachment
 
-
-async def inline_attachments(request: Request, call_next: Handler) -> Stream:
-    if ids := [pk for message in request.messages for part in message.parts if (pk := Attachment.id_in(part))]:
-        request = request.replace(messages=await database.read(_inlined, request.messages, ids))
-    async for update in call_next(request):
-        yield update
+MAX_NEW_IMAGES = 50
 
 
-def _inlined(messages: tuple[Message, ...], ids: list[UUID]) -> tuple[Message, ...]:
-    attachments = Attachment.objects.in_bulk(ids)
+class Attachments:
+    """For one run, at the chat and the function level. It reaches no other conversation's files."""
 
-    def inline(part: Part) -> Part:
+    use = "attachments"
+
+    def __init__(self, owner_id: int, conversation_id: UUID) -> None:
+        self._owner_id, self._conversation_id = owner_id, conversation_id
+        self._bytes: dict[UUID, bytes] = {}
+        self._stored = 0
+
+    async def __call__(self, request: Request, call_next: Handler) -> Stream:
+        if request.vision and not request.call and (ids := set(_named_in(request.messages))):
+            request = request.replace(messages=await database.read(self._inlined, request.messages, ids))
+        async for update in call_next(request):
+            yield await self._store(update) if isinstance(update, Image) and update.data else update
+
+    def _inlined(self, messages: tuple[Message, ...], ids: set[UUID]) -> tuple[Message, ...]:
+        for attachment in Attachment.objects.filter(conversation=self._conversation_id, pk__in=ids - set(self._bytes)):
+            try:
+                self._bytes[attachment.pk] = attachment.read()
+            except FileNotFoundError:  # One lost file must not end the conversation for good.
+                continue
+        return tuple(replace(message, parts=tuple(map(self._inline, message.parts))) for message in messages)
+
+    def _inline(self, part: Part) -> Part:
+        if isinstance(part, ToolResult):
+            return replace(part, images=tuple(i for i in map(self._inline, part.images) if isinstance(i, Image)))
         if not isinstance(part, Image) or not (pk := Attachment.id_in(part)):
             return part
-        try:
-            return replace(part, url="", data=attachments[pk].read())
-        except (KeyError, FileNotFoundError):  # One lost file must not end the conversation for good.
+        if pk not in self._bytes:
             return Text(f"[An image that is no longer stored: {part.name}]")
+        return replace(part, url="", data=self._bytes[pk])
 
-    return tuple(replace(message, parts=tuple(map(inline, message.parts))) for message in messages)
+    async def _store(self, image: Image) -> Part:
+        """It is converted as an upload is, so that no file can make a backend refuse the rest of the conversation."""
+        self._stored += 1
+        if self._stored > MAX_NEW_IMAGES:
+            return Text(f"\n[An image was not kept: the limit is {MAX_NEW_IMAGES} in one reply.]\n")
+        try:
+            picture = await asyncio.to_thread(pictures.normalise, image.data)
+        except pictures.UnreadableError as error:
+            return Text(f"\n[An image was not kept: it {error}]\n")
+        attachment = Attachment(owner_id=self._owner_id, conversation_id=self._conversation_id)
+        await database.write(attachment.keep, image.name, picture)
+        return attachment.as_part()
+
+
+def _named_in(messages: tuple[Message, ...]) -> Iterator[UUID]:
+    for message in messages:
+        for part in message.parts:
+            for image in part.images if isinstance(part, ToolResult) else (part,):
+                if pk := Attachment.id_in(image):
+                    yield pk

@@ -1,9 +1,12 @@
+import mimetypes
+from contextlib import suppress
 from datetime import timedelta
 from typing import Self
 from uuid import UUID, uuid4
 
 from django.conf import settings
-from django.db import models
+from django.core.files.base import ContentFile
+from django.db import DatabaseError, models
 from django.urls import reverse
 from django.utils import timezone
 
@@ -11,6 +14,7 @@ from agents import History, Image, Message
 from chatapp import database
 from chatapp.catalog.models import Agent
 from chatapp.conversations.fields import MessageField
+from chatapp.conversations.pictures import Picture
 
 PAGE_SIZE = 30
 ATTACHMENT_SCHEME = "attachment:"
@@ -38,6 +42,7 @@ class Conversation(models.Model):
 
 class Status(models.TextChoices):
     STREAMING = "streaming"
+    WAITING = "waiting"
     COMPLETE = "complete"
     STOPPED = "stopped"
     TRUNCATED = "truncated"
@@ -55,6 +60,7 @@ class Turn(models.Model):
     depth = models.PositiveIntegerField(help_text="How many turns come before it in its branch.")
     message = MessageField()
     status = models.CharField(max_length=20, choices=Status, default=Status.COMPLETE)
+    trace = models.TextField(blank=True, help_text="For Details: a line of JSON for each run that wrote the message.")
 
     class Meta:
         indexes = [models.Index(fields=["conversation", "depth"], name="turns_by_depth")]
@@ -105,7 +111,7 @@ class AttachmentQuerySet(models.QuerySet["Attachment"]):
 
 
 class Attachment(models.Model):
-    """An uploaded image, as models get it. The original is not kept, so neither is its location data."""
+    """An image from a person, a tool or a model. The original, with its location data, is not kept."""
 
     id = models.UUIDField(primary_key=True, default=uuid4)
     owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="attachments")
@@ -133,8 +139,24 @@ class Attachment(models.Model):
     def id_in(part: object) -> UUID | None:
         """The attachment that a part stands for, if it does."""
         if isinstance(part, Image) and part.url.startswith(ATTACHMENT_SCHEME):
-            return UUID(part.url.removeprefix(ATTACHMENT_SCHEME))
+            with suppress(ValueError):  # A model or a tool can give any URL.
+                return UUID(part.url.removeprefix(ATTACHMENT_SCHEME))
         return None
+
+    def keep(self, name: str, picture: Picture) -> None:
+        """Save the row and its file."""
+        self.name = self.clean_name(name)
+        self.media_type, self.width, self.height = picture.media_type, picture.width, picture.height
+        self.file.save(f"{self.pk}{mimetypes.guess_extension(picture.media_type)}", ContentFile(picture.data), False)
+        try:
+            self.save(force_insert=True)
+        except DatabaseError:  # Its conversation may just have been deleted, and no file may outlive that.
+            self.file.delete(save=False)
+            raise
+
+    @staticmethod
+    def clean_name(name: str) -> str:
+        return "".join(filter(str.isprintable, name))[-255:] or "image"
 
     def read(self) -> bytes:
         with self.file.open("rb") as file:

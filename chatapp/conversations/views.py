@@ -1,9 +1,7 @@
 """Every lookup starts from the user, so nobody can reach what is someone else's."""
 
-import mimetypes
 from uuid import UUID
 
-from django.core.files.base import ContentFile
 from django.db import connection
 from django.http import HttpResponse, HttpResponseBase, JsonResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -42,7 +40,7 @@ def delete(request: SignedInRequest, conversation_id: UUID) -> HttpResponse:
 @require_POST
 def upload(request: SignedInRequest) -> HttpResponse:
     """The body is the file itself, so there is no form to parse."""
-    name = "".join(filter(str.isprintable, request.GET.get("name", "")))[-255:] or "image"
+    name = Attachment.clean_name(request.GET.get("name", ""))
     if request.user.attachments.unsent().count() >= MAX_UNSENT:
         return _refusal(f"{name} cannot be added while {MAX_UNSENT} images are unsent. Send or remove some.", 429)
     connection.close()  # Converting may take a while, and on PostgreSQL others may be waiting for the pool.
@@ -50,10 +48,8 @@ def upload(request: SignedInRequest) -> HttpResponse:
         picture = pictures.normalise(request.read(pictures.MAX_BYTES + 1))
     except pictures.UnreadableError as error:
         return _refusal(f"{name} {error}", 400)
-    attachment = Attachment(
-        owner=request.user, name=name, media_type=picture.media_type, width=picture.width, height=picture.height
-    )
-    attachment.file.save(f"{attachment.pk}{mimetypes.guess_extension(picture.media_type)}", ContentFile(picture.data))
+    attachment = Attachment(owner=request.user)
+    attachment.keep(name, picture)
     return JsonResponse({"id": attachment.pk, "name": name, "url": attachment.get_absolute_url()}, status=201)
 
 

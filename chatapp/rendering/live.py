@@ -8,6 +8,7 @@ import msgspec
 
 from agents import Message, Part, Text, Thought
 from chatapp.rendering import markdown, parts
+from chatapp.rendering.cards import with_cards
 from chatapp.rendering.parts import Blocks
 
 
@@ -27,7 +28,7 @@ class Patch(msgspec.Struct, omit_defaults=True):
 
 def so_far(message: Message) -> list[Blocks]:
     """The blocks of each part, as a page has them that has followed every patch up to this message."""
-    return [parts.blocks(part, markdown.Growing().render) for part in message.parts]
+    return [parts.blocks(part, markdown.Growing().render) for part in with_cards(message)]
 
 
 class LiveView:
@@ -37,16 +38,23 @@ class LiveView:
         self._shown: list[tuple[Part, Blocks]] = []
         self._growing: dict[int, tuple[str, markdown.Growing]] = {}
 
+    def __len__(self) -> int:
+        """How many parts the page now has."""
+        return len(self._shown)
+
     async def advance(self, message: Message) -> list[Patch]:
-        changed = self._changed(message)
+        now = with_cards(message)
+        changed = self._changed(now)
         quick = all(isinstance(p, Text | Thought) and self._renderer(i, p.text).is_quick(p.text) for i, p in changed)
-        del self._shown[len(message.parts) :]
+        del self._shown[len(now) :]
         return await _soon(quick, lambda: [self._show(i, part, self._blocks(i, part)) for i, part in changed])
 
     async def finish(self, message: Message) -> list[Patch]:
         """Some Markdown, such as a link's definition, can only be read once the text is whole."""
-        quick = all(isinstance(p, Text | Thought) and markdown.Growing().is_quick(p.text) for p in message.parts)
-        return await _soon(quick, lambda: [self._show(i, p, parts.blocks(p)) for i, p in enumerate(message.parts)])
+        now = with_cards(message)
+        quick = all(isinstance(p, Text | Thought) and markdown.Growing().is_quick(p.text) for p in now)
+        del self._shown[len(now) :]
+        return await _soon(quick, lambda: [self._show(i, p, parts.blocks(p)) for i, p in enumerate(now)])
 
     def _blocks(self, index: int, part: Part) -> Blocks:
         if isinstance(part, Text | Thought):
@@ -61,9 +69,9 @@ class LiveView:
         self._growing[index] = (text, renderer)
         return renderer
 
-    def _changed(self, message: Message) -> list[tuple[int, Part]]:
+    def _changed(self, now: list[Part]) -> list[tuple[int, Part]]:
         shown = self._shown
-        return [(i, part) for i, part in enumerate(message.parts) if i >= len(shown) or shown[i][0] != part]
+        return [(i, part) for i, part in enumerate(now) if i >= len(shown) or shown[i][0] != part]
 
     def _show(self, index: int, part: Part, blocks: Blocks) -> Patch:
         before = self._shown[index] if index < len(self._shown) else None
@@ -84,10 +92,11 @@ def _difference(part: int, old: Blocks, new: Blocks) -> Patch:
     first = next((i for i in range(last) if old[i] != new[i]), last)
     if not new or first != len(old) - 1:
         return Patch(part, first, list(new[first:]))
-    kept = _common_start(old[first], new[first])
+    kept = common_start(old[first], new[first])
     drop = len(old[first][kept:].encode("utf-16-le")) // 2
     return Patch(part, first, [new[first][kept:], *new[first + 1 :]], drop)
 
 
-def _common_start(old: str, new: str) -> int:
+def common_start(old: str, new: str) -> int:
+    """How many characters the two share at their start."""
     return bisect_left(range(1, len(old) + 1), True, key=lambda length: not new.startswith(old[:length]))

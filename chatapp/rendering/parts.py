@@ -4,13 +4,15 @@ import logging
 from collections.abc import Callable
 from functools import cache
 
+import msgspec
 from django.template.loader import render_to_string
 from django.urls import reverse
 from django.utils.html import format_html
 
-from agents import Image, Part, Text, Thought
+from agents import Data, Image, Part, Text, Thought
 from chatapp.conversations.models import Attachment
 from chatapp.rendering import markdown
+from chatapp.rendering.cards import Card
 
 Blocks = tuple[str, ...]
 
@@ -18,7 +20,7 @@ logger = logging.getLogger(__name__)
 
 
 def kind(part: Part) -> str:
-    return str(part.__struct_config__.tag)
+    return "text" if isinstance(part, Data) else str(part.__struct_config__.tag)
 
 
 def blocks(part: Part, render: Callable[[str], Blocks] = markdown.render) -> Blocks:
@@ -32,6 +34,11 @@ def blocks(part: Part, render: Callable[[str], Blocks] = markdown.render) -> Blo
                 return (format_html('<p class="plain">{}</p>', text),)
         case Image():
             return (_image(part),)
+        case Data(text):
+            return blocks(Text(f"```json\n{msgspec.json.format(text)}\n```"))
+        case Card(result=result):
+            card = render_to_string("chat/card.html", {"card": part}).strip()
+            return (card, *map(_image, result.images if result else ()))
     return ("<p>This version of Parley cannot show this part of the message. It is still stored.</p>",)
 
 

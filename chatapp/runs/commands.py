@@ -14,6 +14,7 @@ from chatapp.runs.protocol import (
     Accepted,
     Command,
     Current,
+    Decide,
     Follow,
     Frame,
     Malformed,
@@ -31,7 +32,7 @@ logger = logging.getLogger(__name__)
 
 async def execute(user: User, command: Command) -> Frame:
     match command:
-        case Send() | Retry():
+        case Send() | Retry() | Decide():
             # A caller that hangs up between the commit and the start must not leave a run that nobody writes.
             return await asyncio.shield(_start(user, command))
         case Stop():
@@ -44,7 +45,7 @@ async def execute(user: User, command: Command) -> Frame:
             return Refused(f"That is not a command: {problem}")
 
 
-async def _start(user: User, command: Send | Retry) -> Frame:
+async def _start(user: User, command: Send | Retry | Decide) -> Frame:
     try:
         outcome = await database.write(open_run, user, command)
     except DatabaseError:

@@ -10,9 +10,10 @@ import msgspec
 from django.db import models, transaction
 from django.utils import timezone
 
-from agents import Message, Update, fold
+from agents import Message, Update, calls, fold
 from agents.parts import dump, load
 from chatapp.conversations.models import Conversation, Status, Turn
+from chatapp.inspector.recording import Recording
 
 LEASE = timedelta(seconds=15)
 HOST = socket.gethostname()
@@ -50,11 +51,14 @@ class Run(models.Model):
         return cls.objects.create(conversation_id=reply.conversation_id, reply=reply, host=HOST, pid=os.getpid())
 
     @transaction.atomic
-    def end(self, message: Message, status: Status, seq: int) -> bool:
+    def end(self, message: Message, status: Status, seq: int, recording: Recording | None = None) -> bool:
         """Replace the journal by the whole reply. False if the run has been ended or deleted by someone else."""
         if not Run(pk=self.pk).delete()[0]:  # Deleting `self` would cost it its id, even if the commit then failed.
             return False
-        Turn.objects.filter(pk=self.reply_id).update(message=message, status=status)
+        trace = self.reply.trace + (recording.line if recording else "")
+        Turn.objects.filter(pk=self.reply_id).update(message=message, status=status, trace=trace)
+        if recording and recording.pieces:
+            recording.pieces.save(self.conversation_id)
         Conversation.objects.filter(pk=self.conversation_id).update(seq=seq)
         return True
 
@@ -64,7 +68,8 @@ class Run(models.Model):
         # The lock makes a writer that is only slow fail, where it might add words that this fold would miss.
         if Run.objects.select_for_update().filter(pk=self.pk).exists():
             updates, seq = read_journal(self.reply)
-            self.end(fold(self.reply.message, updates), Status.INTERRUPTED, max(seq, self.conversation.seq) + 1)
+            message = calls.close(fold(self.reply.message, updates))
+            self.end(message, Status.INTERRUPTED, max(seq, self.conversation.seq) + 1)
 
 
 class Entry(models.Model):

@@ -1,8 +1,10 @@
-"""The transaction that accepts a message: its turns, an empty reply and a run to write it, or nothing at all."""
+"""The transaction that accepts a message or a decision: its turns and a run to write the reply, or nothing at all."""
 
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import UTC, tzinfo
 from uuid import UUID
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from django.contrib.auth.models import User
 from django.db import IntegrityError, transaction
@@ -14,20 +16,18 @@ from agents import Image, Message, Text
 from chatapp.catalog.configured import SettingError
 from chatapp.catalog.models import Agent
 from chatapp.conversations.models import Conversation, Status, Turn
+from chatapp.rendering.live import so_far
+from chatapp.runs import approvals
 from chatapp.runs.models import Run
-from chatapp.runs.protocol import Accepted, Began, Refused, Retry, Send
+from chatapp.runs.protocol import Accepted, Began, Decide, RefusalError, Refused, Retry, Send
 
 TITLE_LENGTH = 80
-
-
-class RefusalError(Exception):
-    def __init__(self, message: str, *, busy: bool = False) -> None:
-        self.message, self.busy = message, busy
 
 
 @dataclass(frozen=True)
 class Opening:
     user: User
+    time_zone: tzinfo
     agent: agents.Agent
     run: Run
     question: Turn
@@ -35,9 +35,9 @@ class Opening:
     event: Began
 
 
-def open_run(user: User, command: Send | Retry) -> Opening | Accepted | Refused:
+def open_run(user: User, command: Send | Retry | Decide) -> Opening | Accepted | Refused:
     try:
-        return _open(user, command)
+        return _resume(user, command) if isinstance(command, Decide) else _open(user, command)
     except (RefusalError, IntegrityError) as error:
         if turn := Turn.objects.filter(pk=command.id, conversation__owner=user).first():  # It was sent before.
             return Accepted(command.id, turn.conversation.seq)
@@ -50,20 +50,51 @@ def open_run(user: User, command: Send | Retry) -> Opening | Accepted | Refused:
 def _open(user: User, command: Send | Retry) -> Opening:
     row, agent = _agent(user, command.agent)
     conversation = _conversation(user, command)
+    changed = []
+    if (leaf := conversation.leaf) and leaf.status == Status.WAITING:
+        approvals.abandon(leaf)
+        changed = [leaf] if isinstance(command, Send) else []
     if isinstance(command, Send):
         message = Message("user", (*_images(user, conversation, command, row), *_text(command)), "user", command.id)
-        question = Turn.after(conversation.leaf, conversation, message, Status.COMPLETE)
+        question = Turn.after(leaf, conversation, message, Status.COMPLETE)
         answer = Message(row.slug, metadata={"label": row.name})
     else:
         question = _question(conversation, command.turn)
         answer = Message(row.slug, id=command.id, metadata={"label": row.name})
     reply = Turn.after(question, conversation, answer, Status.STREAMING)
     turns = Turn.objects.bulk_create([question, reply] if isinstance(command, Send) else [reply])
-    seq = conversation.seq + 1
-    Conversation.objects.filter(pk=conversation.pk).update(leaf=reply, agent=row, seq=seq, active_at=timezone.now())
-    html = "".join(render_to_string("chat/turn.html", {"turn": turn}) for turn in turns)
+    event = _announce(conversation, row, [*changed, *turns])
+    return Opening(user, _zone(command.time_zone), agent, Run.begin(reply), question, reply, event)
+
+
+@transaction.atomic
+def _resume(user: User, command: Decide) -> Opening | Accepted:
+    conversation = _conversation(user, command)
+    reply = conversation.leaf
+    if not approvals.decide(reply, command, user.get_username()):
+        return Accepted(command.id, conversation.seq)
+    assert reply
+    assert reply.parent
+    row, agent = _agent(user, reply.message.name)
+    event = _announce(conversation, row, [reply])
+    return Opening(user, _zone(command.time_zone), agent, Run.begin(reply), reply.parent, reply, event)
+
+
+def _announce(conversation: Conversation, agent: Agent, turns: list[Turn]) -> Began:
+    reply, seq = turns[-1], conversation.seq + 1
+    Conversation.objects.filter(pk=conversation.pk).update(leaf=reply, agent=agent, seq=seq, active_at=timezone.now())
+    live = so_far(reply.message)
+    html = "".join(render_to_string("chat/turn.html", {"turn": turn, "live": live}) for turn in turns)
     link = "" if conversation.seq else render_to_string("chat/link.html", {"conversation": conversation})
-    return Opening(user, agent, Run.begin(reply), question, reply, Began(seq, turns[0].parent_id, html, link))
+    return Began(seq, turns[0].parent_id, html, link)
+
+
+def _zone(name: str) -> tzinfo:
+    """A browser that hides its zone, or names one that this machine lacks, still gets its answer."""
+    try:
+        return ZoneInfo(name) if name else UTC
+    except (ZoneInfoNotFoundError, ValueError, OSError):
+        return UTC
 
 
 def _agent(user: User, slug: str) -> tuple[Agent, agents.Agent]:
@@ -77,14 +108,14 @@ def _agent(user: User, slug: str) -> tuple[Agent, agents.Agent]:
         raise RefusalError(agents.Cause.SETUP.explanation + detail) from None
 
 
-def _conversation(user: User, command: Send | Retry) -> Conversation:
+def _conversation(user: User, command: Send | Retry | Decide) -> Conversation:
     owned = Conversation.objects.select_for_update(of=["self"]).select_related("leaf")
     with suppress(Conversation.DoesNotExist):
         conversation = owned.get(pk=command.conversation, owner=user)
         if conversation.leaf and conversation.leaf.status == Status.STREAMING:
             raise RefusalError("A reply is still being written.", busy=True)
         return conversation
-    if isinstance(command, Retry) or command.existing:
+    if not isinstance(command, Send) or command.existing:
         raise RefusalError("This conversation has been deleted.")
     title = " ".join(command.text.strip()[: TITLE_LENGTH * 4].replace("\0", "").split())[:TITLE_LENGTH]
     return user.conversations.create(pk=command.conversation, title=title or "Image")

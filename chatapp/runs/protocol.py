@@ -10,6 +10,7 @@ from chatapp.rendering.live import Patch
 MAX_IMAGES = 20
 
 Slug = Annotated[str, msgspec.Meta(pattern=r"^[-\w]{1,50}$")]
+TimeZone = Annotated[str, msgspec.Meta(max_length=64)]
 
 _encoder = msgspec.json.Encoder(enc_hook=str.__str__)  # Templates give a subclass of str, which msgspec refuses.
 
@@ -17,6 +18,13 @@ _encoder = msgspec.json.Encoder(enc_hook=str.__str__)  # Templates give a subcla
 class Frame(msgspec.Struct, omit_defaults=True, tag_field="type", tag=str.lower):
     def to_json(self) -> str:
         return _encoder.encode(self).decode()
+
+
+class RefusalError(Exception):
+    """Ends a command's transaction, and is answered as `Refused`."""
+
+    def __init__(self, message: str, *, busy: bool = False) -> None:
+        self.message, self.busy = message, busy
 
 
 # Commands. An `id` is made by the page and becomes that of the new turn, so sending a command twice is harmless.
@@ -30,6 +38,7 @@ class Send(Frame):
     images: Annotated[list[UUID], msgspec.Meta(max_length=MAX_IMAGES)] = []
     existing: bool = False
     """The page has seen this conversation, so if it is not there, it was deleted and must not come back."""
+    time_zone: TimeZone = ""
 
 
 class Retry(Frame):
@@ -39,6 +48,18 @@ class Retry(Frame):
     conversation: UUID
     agent: Slug
     turn: UUID
+    time_zone: TimeZone = ""
+
+
+class Decide(Frame):
+    """Allow or deny a tool call in the last reply, `turn`, and carry on with that reply."""
+
+    id: UUID
+    conversation: UUID
+    turn: UUID
+    call: str
+    allow: bool
+    time_zone: TimeZone = ""
 
 
 class Stop(Frame):
@@ -65,8 +86,8 @@ class Malformed(Frame):
     problem: str
 
 
-Command = Send | Retry | Stop | Follow | Receipt | Malformed
-_decoder = msgspec.json.Decoder(Send | Retry | Stop | Follow | Receipt)
+Command = Send | Retry | Decide | Stop | Follow | Receipt | Malformed
+_decoder = msgspec.json.Decoder(Send | Retry | Decide | Stop | Follow | Receipt)
 
 
 def decode(data: str | bytes) -> Command:
@@ -112,7 +133,7 @@ class Snapshot(Frame):
 
 
 class Began(Frame):
-    """New turns, the last of them a live reply. They follow `parent`, in place of whatever did."""
+    """New or changed turns, the last of them a live reply. They follow `parent`, in place of whatever did."""
 
     seq: int
     parent: UUID | None

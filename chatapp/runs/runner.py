@@ -2,25 +2,28 @@
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import aclosing
 from functools import partial
 from uuid import UUID
 
 from django.db import OperationalError
 from django.template.loader import render_to_string
-from msgspec.structs import replace
 
-from agents import BackendError, Cause, Message, Part, Progress, Text, Thought, Update, fold
+from agents import Message, Part, Progress, Stream, Text, Thought, ToolCall, Update, User, fold
+from agents.ledger import Ledger
+from agents.trace import Step
 from agents.updates import coalesce, waiting_for
 from chatapp import database
-from chatapp.conversations.images import inline_attachments
+from chatapp.conversations.images import Attachments
 from chatapp.conversations.models import Status
+from chatapp.inspector.recording import Recording, record
 from chatapp.rendering.live import LiveView
 from chatapp.runs import groups
 from chatapp.runs.journal import journal
 from chatapp.runs.models import Entry
 from chatapp.runs.opening import Opening
+from chatapp.runs.outcome import outcome
 from chatapp.runs.protocol import Frame, Grew
 
 MAX_REPLY_CHARACTERS = 1_000_000
@@ -41,6 +44,8 @@ class Runner:
         self._view = LiveView()
         self._progress: Progress | None = None
         self._pending: list[Update] = []
+        self._awaiting_commit: list[asyncio.Event] = []
+        self._trace = Step()
         self._due = asyncio.Event()
         self._reading = asyncio.create_task(self._read())
         self._reading.add_done_callback(lambda _: self._due.set())
@@ -52,12 +57,8 @@ class Runner:
             self._reading.cancel()
 
     async def _read(self) -> Status:
-        agent, question = self._opening.agent, self._opening.question
-        if agent.vision:
-            agent = agent.with_chat_middleware(inline_attachments)
-        history = question.history() if question.parent_id else None
         spoken, length = False, 0
-        async with aclosing(agent.stream(question.message, history=history)) as stream:
+        async with aclosing(self._stream()) as stream:
             async for update in stream:
                 self._pending.append(update)
                 if not spoken and isinstance(update, Part):
@@ -65,9 +66,33 @@ class Runner:
                     self._due.set()  # The first word does not wait for a tick.
                 elif len(self._pending) == 1:
                     journal.wake_at_next_tick(self._due)
-                if isinstance(update, Text | Thought) and (length := length + len(update.text)) > MAX_REPLY_CHARACTERS:
+                if isinstance(update, Text | Thought):
+                    length += len(update.text)
+                elif isinstance(update, ToolCall) and update.state == "asked":
+                    length += len(update.arguments)
+                if length > MAX_REPLY_CHARACTERS:
                     return Status.TRUNCATED
         return Status.COMPLETE
+
+    def _stream(self) -> Stream:
+        opening, user = self._opening, self._opening.user
+        attachments = Attachments(user.pk, opening.reply.conversation_id)
+        agent = opening.agent.with_chat_middleware(attachments).with_function_middleware(attachments)
+        return agent.stream(
+            opening.question.message,
+            history=opening.question.history() if opening.question.parent_id else None,
+            reply=self._message,
+            user=User(user.get_full_name() or user.get_username(), opening.time_zone),
+            ledger=Ledger(self._store_at_once),
+            trace=self._trace,
+        )
+
+    async def _store_at_once(self, parts: Sequence[Part]) -> None:
+        """Returns once they are committed. If the run is lost instead, its reading is cancelled."""
+        self._pending += parts
+        self._awaiting_commit.append(committed := asyncio.Event())
+        self._due.set()
+        await committed.wait()
 
     async def _deliver(self) -> None:
         try:
@@ -85,42 +110,36 @@ class Runner:
 
     async def _grow(self) -> bool:
         updates, self._pending = list(coalesce(self._pending)), []
+        awaiting, self._awaiting_commit = self._awaiting_commit, []
         self._seq += 1
         if not await _persistently(lambda: journal.append(Entry.of(self._opening.run, self._seq, updates))):
             return False
+        for committed in awaiting:
+            committed.set()
         self._message = message = fold(self._message, updates)
         patches = await self._view.advance(message)
         progress = waiting_for(updates)
         footer = self._footer(progress) if progress != self._progress else None
         self._progress = progress
-        await self._publish(Grew(self._seq, len(message.parts), patches, footer))
+        await self._publish(Grew(self._seq, len(self._view), patches, footer))
         return True
 
     async def _end(self) -> None:
-        reply = self._opening.reply
-        reply.message, reply.status = self._outcome(fold(self._message, self._pending))
-        end = partial(database.write, self._opening.run.end, reply.message, reply.status, self._seq + 1)
+        reply, seq = self._opening.reply, self._seq + 1
+        reply.message, reply.status = outcome(fold(self._message, self._pending), self._reading)
+        end = partial(database.write, self._opening.run.end, reply.message, reply.status, seq, await self._recording())
         if await _persistently(end):
             patches = await self._view.finish(reply.message)
-            await self._publish(Grew(self._seq + 1, len(reply.message.parts), patches, self._footer(), reply.status))
+            await self._publish(Grew(seq, len(self._view), patches, self._footer(), reply.status))
 
-    def _outcome(self, message: Message) -> tuple[Message, Status]:
-        finish = message.metadata.get("finish")
-        if self._reading.cancelled():
-            return message, Status.STOPPED
-        if isinstance(error := self._reading.exception(), BackendError):
-            logger.warning("A reply of %s failed: %s", message.name, error.cause)
-            return _failed(message, error.cause.explanation, error.detail)
-        if error:
-            logger.error("A reply of %s failed.", message.name, exc_info=error)
-            return _failed(message, "Something went wrong in Parley.", f"{type(error).__name__}: see the server's log.")
-        if finish == "length" or self._reading.result() == Status.TRUNCATED:
-            return message, Status.TRUNCATED
-        if finish == "filtered":
-            return _failed(message, Cause.FILTERED.explanation)
-        if not message.text.strip() and not message.images:
-            return _failed(message, "The model gave an empty reply.")
-        return message, Status.COMPLETE
+    async def _recording(self) -> Recording | None:
+        try:
+            if self._opening.user.is_staff:  # Comparing and hashing whole requests would stall the event loop.
+                return await asyncio.to_thread(record, self._trace, with_content=True)
+            return record(self._trace, with_content=False)
+        except Exception:  # A layer from another package may have passed on anything. The reply matters more.
+            logger.exception("A reply is stored without its trace.")
+            return None
 
     def _footer(self, progress: Progress | None = None) -> str:
         context = {"turn": self._opening.reply, "staff": self._opening.user.is_staff, "progress": progress}
@@ -139,8 +158,3 @@ async def _persistently(store: Callable[[], Awaitable[bool]]) -> bool:
             logger.warning("A reply is waiting for the database: %s", error)
             await asyncio.sleep(1)
     return await store()
-
-
-def _failed(message: Message, explanation: str, detail: str = "") -> tuple[Message, Status]:
-    error = {"explanation": explanation, "detail": detail}
-    return replace(message, metadata={**message.metadata, "error": error}), Status.FAILED

@@ -8,7 +8,7 @@ from tests.model_service import DROP, End, Gate, Raw, error
 
 def test_a_plain_hi_is_one_small_request_and_the_reply_says_what_it_took(chat, model):
     chat.ask("hi")
-    expect(chat.reply.locator("footer")).to_have_text("Finished large 11 tokens in, 7 out")
+    expect(chat.reply.locator("footer")).to_have_text("Finished large 11 tokens in, 7 out Details")
     expect(chat.page.get_by_role("link", name="hi", exact=True)).to_be_visible()
     assert [call.messages for call in model.calls] == [[("user", "hi")]]
 

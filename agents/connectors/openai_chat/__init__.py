@@ -69,14 +69,18 @@ class OpenAIChat(Connector, frozen=True, kw_only=True):
 
     async def __call__(self, request: Request) -> Stream:
         if len(request.messages) > _MANY_MESSAGES or any(message.images for message in request.messages):
-            payload = await asyncio.to_thread(encode, request, self)
+            payload = await asyncio.to_thread(self._encode, request)
         else:
-            payload = encode(request, self)
-        if request.step:
-            request.step.sent = payload
+            payload = self._encode(request)
         async with (
             client.call(self, "chat/completions", payload) as body,
             aclosing(decode(body, request.model)) as updates,
         ):
             async for update in updates:
                 yield update
+
+    def _encode(self, request: Request) -> bytes:
+        payload = encode(request, self)
+        if request.step:
+            request.step.note_sent(payload)
+        return payload

@@ -90,6 +90,7 @@ class Migration(migrations.Migration):
                     models.CharField(
                         choices=[
                             ("streaming", "Streaming"),
+                            ("waiting", "Waiting"),
                             ("complete", "Complete"),
                             ("stopped", "Stopped"),
                             ("truncated", "Truncated"),
@@ -98,6 +99,12 @@ class Migration(migrations.Migration):
                         ],
                         default="complete",
                         max_length=20,
+                    ),
+                ),
+                (
+                    "trace",
+                    models.TextField(
+                        blank=True, help_text="For Details: a line of JSON for each run that wrote the message."
                     ),
                 ),
                 (

@@ -7,6 +7,7 @@ from django.utils.safestring import SafeString, mark_safe
 from agents import Text
 from chatapp.conversations.models import Status, Turn
 from chatapp.rendering import parts
+from chatapp.rendering.cards import with_cards
 
 register = template.Library()
 
@@ -17,7 +18,7 @@ def rendered_parts(turn: Turn, live: Sequence[parts.Blocks]) -> Iterator[tuple[s
 
     `live` has the blocks of a reply that is still streaming.
     """
-    for index, part in enumerate(turn.message.parts):
+    for index, part in enumerate(with_cards(turn.message)):
         if isinstance(part, Text) and turn.message.role == "user":
             yield "text", escape(part.text)
         else:

@@ -4,6 +4,7 @@ import { alertUser } from "./alerts.js";
 import { Composer } from "./composer.js";
 import { Connection } from "./connection.js";
 import { copyCode } from "./copy.js";
+import { replyEnded, showDetails } from "./details.js";
 import { Draft } from "./draft.js";
 import { loadMoreIn } from "./more.js";
 import { Outbox } from "./outbox.js";
@@ -12,7 +13,7 @@ import { Transcript } from "./transcript.js";
 
 const state = JSON.parse(document.getElementById("state").textContent);
 const draft = new Draft(state.user, state.seq ? state.conversation : "new");
-const transcript = new Transcript(state.seq, state.tails);
+const transcript = new Transcript(state.seq, state.tails, replyEnded);
 let stopped = null; // The reply for which Stop was last pressed.
 
 const connection = new Connection({
@@ -75,6 +76,11 @@ document.getElementById("transcript").addEventListener("click", ({ target }) => 
   const button = target.closest("button");
   if (button?.matches(".copy")) {
     copyCode(button);
+  } else if (button?.matches("[data-details]")) {
+    showDetails(button);
+  } else if (button?.matches("[data-decide]")) {
+    const { call } = button.closest("[data-call]").dataset;
+    outbox.add({ type: "decide", conversation, turn: transcript.lastTurn, call, allow: button.dataset.decide === "allow" });
   } else if (button?.matches("[data-retry]") && !outbox.isBusy) {
     outbox.add({ type: "retry", conversation, agent: composer.agent, turn: transcript.lastTurn });
   } else if (button?.matches("[data-continue]") && !outbox.isBusy) {

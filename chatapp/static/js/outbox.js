@@ -1,6 +1,7 @@
 // Messages on their way. Each is sent until the server has stored or refused it, in order, and never during a reply.
 
 const STALE_AFTER = 60000;
+const TIME_ZONE = Intl.DateTimeFormat().resolvedOptions().timeZone;
 
 export class Outbox {
   #draft;
@@ -25,7 +26,7 @@ export class Outbox {
   }
 
   add(command, images = []) {
-    this.#items.push({ command: { id: newId(), ...command }, images, at: Date.now() });
+    this.#items.push({ command: { id: newId(), time_zone: TIME_ZONE, ...command }, images, at: Date.now() });
     this.#page.transcript.scrollToEnd();
     this.flush();
     this.#changed();
@@ -93,7 +94,7 @@ export class Outbox {
 
   #row(item, inFlight) {
     const row = document.getElementById("waiting").content.firstElementChild.cloneNode(true);
-    const { text = "Retry" } = item.command;
+    const { type, allow, text = type === "retry" ? "Retry" : allow ? "Allow" : "Deny" } = item.command;
     row.querySelector("span").textContent = text.slice(0, 200) || item.images.map(({ name }) => name).join(", ");
     row.querySelector("button").hidden = inFlight; // It may be stored already.
     row.querySelector("button").addEventListener("click", () => this.#takeBack(item));

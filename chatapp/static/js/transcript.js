@@ -3,15 +3,22 @@
 import { loadMoreIn } from "./more.js";
 import { morphChildren, parse } from "./morph.js";
 import { Scroller } from "./scroller.js";
+import { markWindow } from "./window.js";
+
+const ANNOUNCEMENTS = { streaming: "The reply has begun.", waiting: "The reply is waiting for your approval." };
 
 export class Transcript {
   #root = document.getElementById("transcript");
   #scroller = new Scroller(this.#root.parentElement, document.getElementById("to-end"));
   #tails; // The HTML of the last block of each part of the live reply. A patch may give only its new ending.
+  #onEnd;
 
-  constructor(seq, tails) {
+  constructor(seq, tails, onEnd) {
     this.seq = seq;
     this.#tails = tails;
+    this.#onEnd = onEnd;
+    markWindow(this.#root);
+    new MutationObserver(() => markWindow(this.#root)).observe(this.#root, { childList: true });
     loadMoreIn(this.#root, this.#root.parentElement, (insert) => this.#scroller.keepingPlace(insert));
   }
 
@@ -35,10 +42,13 @@ export class Transcript {
       if (isSnapshot) this.#replace(frame);
       else if (frame.type === "began") this.#begin(frame);
       else this.#grow(frame);
+      markWindow(this.#root);
     });
     this.seq = frame.seq;
     if (wasLive !== this.liveTurn) {
-      document.getElementById("announcer").textContent = this.liveTurn ? "The reply has begun." : "The reply has ended.";
+      const last = this.#root.lastElementChild;
+      document.getElementById("announcer").textContent = ANNOUNCEMENTS[last?.dataset.status] ?? "The reply has ended.";
+      if (!this.liveTurn) this.#onEnd(last);
     }
     return true;
   }

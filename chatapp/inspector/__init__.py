@@ -1,0 +1,1 @@
+"""A reply's Details: what its layers, model calls and tool calls did."""

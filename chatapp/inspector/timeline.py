@@ -1,0 +1,79 @@
+"""A stored trace, laid out for the page."""
+
+from dataclasses import dataclass
+from decimal import Decimal
+
+import msgspec
+
+from chatapp.conversations.models import Turn
+from chatapp.inspector import pieces, prices, recording
+from chatapp.inspector.changes import Change
+from chatapp.inspector.recording import Row
+
+MAX_INDENT = 8
+
+
+@dataclass(frozen=True)
+class Line:
+    row: Row
+    span: float
+    """The length of its whole run."""
+    cost: Decimal | None
+    changes: list[Change]
+
+    @property
+    def indent(self) -> int:
+        return min(self.row.depth, MAX_INDENT)
+
+    @property
+    def duration(self) -> str:
+        return _duration(self.row.ended - self.row.began)
+
+    @property
+    def first_word(self) -> str:
+        return _duration(self.row.spoke - self.row.began) if self.row.spoke else ""
+
+    @property
+    def bar(self) -> dict[str, str]:
+        width = max((self.row.ended - self.row.began) / self.span, 0.005)
+        return {"x": f"{min(self.row.began / self.span, 1 - width):.2%}", "width": f"{width:.2%}"}
+
+    @property
+    def price(self) -> str:
+        return _dollars(self.cost)
+
+
+class Timeline:
+    def __init__(self, turn: Turn, *, with_content: bool) -> None:
+        self._turn, self._with_content = turn, with_content
+        self.runs = [self._lines(rows) for rows in recording.read(turn.trace) if rows]
+        self.model_calls = [line for lines in self.runs for line in lines if line.row.kind == "model"]
+        self.tool_calls = [line for lines in self.runs for line in lines if line.row.kind == "tool"]
+
+    @property
+    def duration(self) -> str:
+        return _duration(sum(lines[0].span for lines in self.runs))
+
+    @property
+    def price(self) -> str:
+        known = [line.cost for line in self.model_calls if line.cost is not None]
+        # A call that never said a word costs nothing. One that was stopped does, but its tokens were not counted.
+        unknown = any(line.cost is None and line.row.spoke for line in self.model_calls)
+        return f"{'At least ' * unknown}{_dollars(sum(known, Decimal()))}" if known else ""
+
+    def _lines(self, rows: list[Row]) -> list[Line]:
+        span = max(0.1, *(row.ended for row in rows))
+        return [Line(row, span, prices.cost(row, self._turn.message.time), self._changes(row)) for row in rows]
+
+    def _changes(self, row: Row) -> list[Change]:
+        if not (self._with_content and row.changes):
+            return []
+        return msgspec.json.decode(pieces.read(self._turn.conversation_id, row.changes), type=list[Change])
+
+
+def _duration(milliseconds: float) -> str:
+    return f"{milliseconds / 1000:,.2f} s" if milliseconds >= 1000 else f"{milliseconds:.{int(milliseconds < 10)}f} ms"
+
+
+def _dollars(cost: Decimal | None) -> str:
+    return "" if cost is None else f"${cost:,.{2 if cost >= 1 else 4 if cost >= Decimal('0.001') else 6}f}"

@@ -1,0 +1,49 @@
+"""How a reply ended, from what it holds and what its task did."""
+
+import asyncio
+import logging
+from typing import Any
+
+from msgspec.structs import replace
+
+from agents import BackendError, Cause, Message, RefusedError, RunError, calls
+from chatapp.conversations.models import Status
+
+logger = logging.getLogger(__name__)
+
+
+def outcome(message: Message, reading: asyncio.Task[Status]) -> tuple[Message, Status]:
+    """The message to store, with its error if any. Only one that is waiting keeps calls without results."""
+    status, error = _judge(message, reading)
+    if error:
+        message = replace(message, metadata={**message.metadata, "error": error})
+    return (message if status == Status.WAITING else calls.close(message)), status
+
+
+def _judge(message: Message, reading: asyncio.Task[Status]) -> tuple[Status, dict[str, Any] | None]:
+    finish = message.metadata.get("finish")
+    if reading.cancelled():
+        return Status.STOPPED, None
+    if error := reading.exception():
+        return Status.FAILED, _describe(error, message.name)
+    if reading.result() == Status.TRUNCATED or finish == "length":
+        return Status.TRUNCATED, None
+    if calls.waiting(message):
+        return Status.WAITING, None
+    if finish == "filtered":
+        return Status.FAILED, {"explanation": Cause.FILTERED.explanation}
+    if not message.text.strip() and not message.images:
+        return Status.FAILED, {"explanation": "The model gave an empty reply."}
+    return Status.COMPLETE, None
+
+
+def _describe(error: BaseException, agent: str) -> dict[str, Any]:
+    if isinstance(error, BackendError):
+        logger.warning("A reply of %s failed: %s", agent, error.cause)
+    if isinstance(error, RunError):
+        return {"explanation": error.explanation, "detail": error.detail, "refused": isinstance(error, RefusedError)}
+    logger.error("A reply of %s failed.", agent, exc_info=error)
+    return {
+        "explanation": "Something went wrong in Parley.",
+        "detail": f"{type(error).__name__}: see the server's log.",
+    }
