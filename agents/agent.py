@@ -1,7 +1,8 @@
 """An agent: a model behind middleware, context providers and a tool loop."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, Self, TypedDict, TypeVar, Unpack, cast
+from functools import partial
+from typing import TYPE_CHECKING, Any, Self, TypedDict, TypeVar, Unpack, cast
 
 import msgspec
 from msgspec.structs import force_setattr, replace
@@ -22,6 +23,9 @@ from agents.tool import Tool
 from agents.trace import Step
 from agents.updates import fold
 from agents.user import User
+
+if TYPE_CHECKING:
+    from agents.telemetry.spans import Telemetry
 
 T = TypeVar("T")
 
@@ -66,6 +70,7 @@ class Agent(msgspec.Struct, frozen=True, kw_only=True):
     max_rounds: int = MAX_ROUNDS
     max_result_characters: int = MAX_RESULT_CHARACTERS
     output: Output | None = None
+    telemetry: "Telemetry | None" = None
 
     def __post_init__(self) -> None:
         force_setattr(self, "tools", tuple(t if isinstance(t, Tool | Toolbox) else Tool.of(t) for t in self.tools))
@@ -98,9 +103,11 @@ class Agent(msgspec.Struct, frozen=True, kw_only=True):
             reply=context.get("reply") or Message(self.name),
             history=History.of(history) if isinstance(history, Sequence) else history,
             step=context.get("trace"),
+            telemetry=self.telemetry,
         )
         loop = Loop(context.get("ledger", IN_MEMORY), self.max_rounds, self.max_result_characters)
-        return chain(self._layers(request), loop if self.run_tools else _call_once, request)
+        run = partial(chain, self._layers(request), loop if self.run_tools else _call_once)
+        return self.telemetry.observe("invoke_agent", run, request) if self.telemetry else run(request)
 
     async def run(self, *messages: str | Message, **context: Unpack[Context]) -> Message:
         """Answer `messages` with one message: the folded stream."""

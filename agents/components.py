@@ -14,7 +14,7 @@ from agents.messages import Message
 from agents.parts import Update
 from agents.pipeline import Handler, Request, Stream
 from agents.tool import TIMEOUT, Tool
-from agents.updates import fold
+from agents.updates import Notice, fold
 
 Secret = Annotated[str, msgspec.Meta(extra={"secret": True})]
 """A setting that is stored encrypted, and never shown again."""
@@ -24,6 +24,14 @@ Address = Annotated[str, msgspec.Meta(extra={"address": True})]
 
 Backend = Annotated[Any, msgspec.Meta(extra={"refers": "backend"})]
 """A setting whose value is a `Connector`. An admin picks it from the backends, and a file gives its name."""
+
+McpServer = Annotated[Any, msgspec.Meta(extra={"refers": "server"})]
+"""The same for an `agents.mcp.Server`. A component can have one setting of each of these two kinds."""
+
+Lines = tuple[Annotated[str, msgspec.Meta(min_length=1)], ...]
+"""A setting that is a list in a file, and has an item on each line in admin."""
+
+Approval = Annotated[bool, msgspec.Meta(description="The person has to allow each call before it runs.")]
 
 
 class Setting(msgspec.Struct, frozen=True):
@@ -43,6 +51,15 @@ class Setting(msgspec.Struct, frozen=True):
 class Component(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     use: ClassVar[str] = ""
     """The name under which it is registered."""
+
+    file_only: ClassVar[bool] = False
+    """Its settings name a command to run, which nobody may do from the web."""
+
+    def __post_init__(self) -> None:
+        """A subclass that checks its settings calls this first. It raises `ValueError`, beginning with a name."""
+        for name in self.__struct_fields__:
+            if isinstance(value := getattr(self, name), list):  # Python code may well give a list for `Lines`.
+                msgspec.structs.force_setattr(self, name, tuple(value))
 
     @classmethod
     @cache
@@ -79,6 +96,11 @@ class Connector(Component, frozen=True):
 
     notice: ClassVar[str] = ""
     """What everyone who chats through this connector should be told."""
+
+    moderates: ClassVar[bool] = False
+    """It answers a request whose purpose is moderation with a `Finish`: `filtered` if the text is flagged."""
+
+    takes_tools: ClassVar[bool] = True
 
     def __call__(self, request: Request) -> Stream:
         raise NotImplementedError
@@ -125,11 +147,15 @@ class Provider(Component, frozen=True):
 class Toolbox(Component, frozen=True, kw_only=True):
     """Tools with settings. It is asked for them at the start of each run."""
 
-    approval: Annotated[bool, msgspec.Meta(description="The person has to allow each call before it runs.")] = False
+    approval: Approval = False
     timeout: Annotated[float, msgspec.Meta(ge=0.1, le=3600, description="Seconds that a call may take.")] = TIMEOUT
 
-    async def tools(self) -> Sequence[Tool]:
+    async def tools(self) -> Sequence[Tool | Notice]:
+        """A notice tells the person of a tool that cannot be had."""
         raise NotImplementedError
+
+    def configured(self, tool: Tool) -> Tool:
+        return msgspec.structs.replace(tool, approval=self.approval, timeout=self.timeout)
 
     @staticmethod
     def of(function: Callable[..., Any]) -> "type[Toolbox]":
@@ -140,6 +166,6 @@ class Toolbox(Component, frozen=True, kw_only=True):
             __doc__ = function.__doc__
 
             async def tools(self) -> Sequence[Tool]:
-                return [msgspec.structs.replace(tool, approval=self.approval, timeout=self.timeout)]
+                return [self.configured(tool)]
 
         return Single

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from agents.components import Toolbox
 from agents.pipeline import Handler, Request, Stream
+from agents.updates import Notice
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,9 @@ class Equip:
         tools = {tool.name: tool for tool in request.tools}
         for offered in await asyncio.gather(*(toolbox.tools() for toolbox in self.toolboxes)):
             for tool in offered:
+                if isinstance(tool, Notice):
+                    yield tool
+                    continue
                 # Two servers may well both have a `search`.
                 names = (f"{tool.name[:60]}_{number}" if number > 1 else tool.name for number in count(1))
                 name = next(name for name in names if name not in tools)

@@ -21,5 +21,9 @@ def _traced(request: Request) -> Stream:
 
 def _connect(request: Request) -> Stream:
     assert request.connector
-    heard = perspective(request.messages, request.agent, vision=request.vision)
-    return request.connector(request.replace(messages=heard))
+    heard = request.replace(messages=perspective(request.messages, request.agent, vision=request.vision))
+    if request.telemetry:
+        return request.telemetry.observe(
+            "moderate" if heard.purpose == "moderation" else "chat", request.connector, heard
+        )
+    return request.connector(heard)

@@ -12,6 +12,7 @@ from agents.parts import ToolCall, Update
 from agents.user import User
 
 if TYPE_CHECKING:
+    from agents.telemetry.spans import Telemetry
     from agents.tool import Tool
     from agents.trace import Step
 
@@ -59,6 +60,7 @@ class Request(msgspec.Struct, frozen=True, kw_only=True):
     """At the function level, the call to run."""
     step: "Step | None" = None
     """Where in the trace this request is, if the run is traced."""
+    telemetry: "Telemetry | None" = None
 
     def replace(self, **changes: Any) -> Self:
         return msgspec.structs.replace(self, **changes)

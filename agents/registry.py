@@ -5,9 +5,12 @@ from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
 from importlib import import_module
 from importlib.metadata import entry_points
-from typing import Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from agents.components import Component, Connector, Layer, Provider, Toolbox
+
+if TYPE_CHECKING:
+    pass
 
 C = TypeVar("C", bound=Component)
 Registered = TypeVar("Registered")
@@ -54,4 +57,5 @@ class Registry(Mapping[str, type[C]], Generic[C]):
 connectors = Registry[Connector]("agents.connectors", "parley.connectors")
 middleware = Registry[Layer]("agents.middleware", "parley.middleware")
 providers = Registry[Provider]("agents.context", "parley.providers")
+mcp_transports: "Registry[Server]" = Registry("agents.mcp.transports", "parley.mcp_transports")
 tools = Registry[Toolbox]("agents.tools", "parley.tools", wrap=Toolbox.of)

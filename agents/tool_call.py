@@ -4,13 +4,14 @@ import asyncio
 import logging
 from collections.abc import Sequence
 from contextlib import aclosing
+from functools import partial
 from typing import Any
 
 import msgspec
 
 from agents import tokens
 from agents.parts import Image, Text, ToolCall, ToolResult, Update
-from agents.pipeline import Request, Stream, chain
+from agents.pipeline import Handler, Request, Stream, chain
 from agents.tool import Tool, ToolError
 from agents.updates import Finish
 
@@ -49,7 +50,8 @@ def prepare(request: Request, call: ToolCall) -> tuple[Tool, dict[str, object]]:
 
 def _traced(request: Request) -> Stream:
     assert request.call
-    return request.step.enter("tool", request.call.name, _run, request) if request.step else _run(request)
+    run: Handler = partial(request.telemetry.observe, "execute_tool", _run) if request.telemetry else _run
+    return request.step.enter("tool", request.call.name, run, request) if request.step else run(request)
 
 
 async def _run(request: Request) -> Stream:

@@ -13,6 +13,8 @@ class User(msgspec.Struct, frozen=True):
 
     name: str = "the user"
     time_zone: tzinfo = UTC
+    id: str = ""
+    """Tells people apart where their names may not. Those with the same id share a session with an MCP server."""
 
     def now(self) -> datetime:
         return datetime.now(self.time_zone)

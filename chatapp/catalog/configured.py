@@ -3,10 +3,11 @@
 import os
 import re
 from collections.abc import Mapping
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar, TypeVar, cast
 
 import msgspec
 from django.db import models
+from msgspec.inspect import DictType
 
 from agents.components import Component
 from chatapp.catalog.encryption import seal, unseal
@@ -39,6 +40,7 @@ def convert(value: object, kind: type[T]) -> T:
 
 class Configured(models.Model):
     registry: ClassVar[Mapping[str, type[Component]]]
+    reference_kinds: ClassVar[tuple[str, ...]] = ()
 
     use = models.CharField(max_length=100)
     settings = models.JSONField(default=dict, editable=False)
@@ -50,21 +52,55 @@ class Configured(models.Model):
     def configure(self, use: str, given: Mapping[str, Any]) -> None:
         """Validate and take these settings. A secret that is not given is kept, unless its address has changed.
 
-        A secret is its value, or `{"env": NAME}`.
+        A secret is its value, `{"env": NAME}`, or a table of those. A backend or a server is given by its name.
         """
         settings = self._component(use).settings()
         names = {setting.name for setting in settings if setting.secret}
         kept = {name: value for name, value in self.stored_secrets(use).items() if name not in given}
-        secrets = kept | {name: value for name, value in given.items() if name in names and value != ""}
+        secrets = kept | {name: value for name, value in given.items() if name in names and value not in ("", {})}
+        self.refer({s.refers: (s.name, given[s.name]) for s in settings if s.refers and s.name in given})
         component = self._instantiate(use, {k: v for k, v in given.items() if k not in names}, secrets)
-        plain = {s.name: value for s in settings if not s.secret and (value := getattr(component, s.name)) != s.default}
+        values = {s.name: (getattr(component, s.name), s.default) for s in settings if not (s.secret or s.refers)}
+        plain = msgspec.json.decode(msgspec.json.encode({k: v for k, (v, default) in values.items() if v != default}))
         if kept and any(s.address and plain.get(s.name) != self.settings.get(s.name) for s in settings):
             raise SettingError(min(kept), "The address has changed, so this must be given again.")
         self.use, self.settings, self.secrets = use, plain, seal(secrets)
 
+    def refer(self, references: Mapping[str, tuple[str, object]]) -> None:
+        """Point each foreign key at the row that a setting names, so that this row follows it and protects it."""
+        for kind in self.reference_kinds:
+            setting, slug = references.get(kind, ("", None))
+            rows = self.referable(kind)
+            setattr(self, kind, rows.filter(slug=str(slug)).first() if setting else None)
+            if setting and not getattr(self, kind):
+                raise SettingError(setting, f"There is no {rows.model._meta.verbose_name} named {slug!r}.")
+
+    @classmethod
+    def referable(cls, kind: str) -> models.QuerySet[Any]:
+        return cast("type[models.Model]", cls._meta.get_field(kind).related_model)._default_manager.all()
+
+    def references(self, use: str) -> dict[str, Any]:
+        """The rows that the settings name."""
+        settings = self.registry[use].settings() if use in self.registry else ()
+        return {s.name: row for s in settings if s.refers and (row := getattr(self, s.refers))}
+
+    def shown_settings(self) -> dict[str, Any]:
+        """Those that are not secret and not at their default, as a file would give them."""
+        return {name: row.slug for name, row in self.references(self.use).items()} | dict(sorted(self.settings.items()))
+
     def stored_secrets(self, use: str) -> dict[str, Any]:
         """Those that still apply if this row is to be a `use`."""
         return (unseal(self.secrets) or {}) if use == self.use else {}
+
+    def variables(self) -> dict[str, Any]:
+        """The secrets that are only names of environment variables, and so can be shown."""
+        settings = self.registry[self.use].settings() if self.use in self.registry else ()
+        stored, shown = self.stored_secrets(self.use), {}
+        for setting in (setting for setting in settings if setting.name in stored):
+            secret = stored[setting.name]
+            if all(isinstance(v, dict) for v in (secret.values() if isinstance(setting.type, DictType) else [secret])):
+                shown[setting.name] = secret
+        return shown
 
     def build(self) -> Any:
         if (secrets := unseal(self.secrets)) is None:
@@ -78,8 +114,14 @@ class Configured(models.Model):
         return self.registry[use]
 
     def _instantiate(self, use: str, settings: Mapping[str, Any], secrets: Mapping[str, Any]) -> Component:
-        values = {**settings, **{name: _resolve(name, secret) for name, secret in secrets.items()}}
-        return convert(values, self._component(use))
+        component, values = self._component(use), dict(settings)
+        tables = {setting.name for setting in component.settings() if isinstance(setting.type, DictType)}
+        for name, secret in secrets.items():
+            if name in tables and isinstance(secret, dict):
+                values[name] = {key: _resolve(f"{name}.{key}", value) for key, value in secret.items()}
+            else:
+                values[name] = _resolve(name, secret)
+        return convert(values | {name: row.build() for name, row in self.references(use).items()}, component)
 
 
 def _resolve(name: str, secret: object) -> object:

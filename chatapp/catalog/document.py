@@ -1,23 +1,27 @@
 """The catalog as a TOML document: what `apply` reads and `dump` writes."""
 
+import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Annotated, Any, TypeVar
 
 import msgspec
 from django.contrib.auth.models import Group
-from django.core.exceptions import ValidationError
+from django.core.exceptions import NON_FIELD_ERRORS, ValidationError
 from django.db import models, transaction
 
+from agents.agent import MAX_RESULT_CHARACTERS, MAX_ROUNDS
 from chatapp.catalog.configured import Configured, SettingError, convert
-from chatapp.catalog.models import Agent, Backend, Middleware, Provider
+from chatapp.catalog.models import Agent, Backend, McpServer, Middleware, Provider, Tool
 
 Row = TypeVar("Row", bound=models.Model)
+Stacked = Tool | Middleware | Provider
 Table = dict[str, Any]
 
 
 class _Document(msgspec.Struct, forbid_unknown_fields=True):
     backends: Table = {}
+    mcp_servers: Table = {}
     agents: Table = {}
 
 
@@ -31,21 +35,33 @@ class _Agent(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
     max_tokens: int | None = None
     temperature: Annotated[float, msgspec.Meta(ge=0)] | None = None  # Django's validators let `nan` pass.
     reasoning_effort: str = ""
+    max_rounds: int = MAX_ROUNDS
+    max_result_characters: int = MAX_RESULT_CHARACTERS
+    output_schema: str | Table = ""
     groups: list[str] = []
+    tools: list[str | Table] = []
     middleware: list[str | Table] = []
     providers: list[str | Table] = []
 
 
 _COLUMNS = [name for name in _Agent.__struct_fields__ if not Agent._meta.get_field(name).is_relation]
+_SERVICES: dict[str, tuple[type[Backend | McpServer], str]] = {
+    "backends": (Backend, "connector"),
+    "mcp_servers": (McpServer, "transport"),
+}
+_STACKS: dict[str, type[Stacked]] = {"tools": Tool, "middleware": Middleware, "providers": Provider}
 
 
 @transaction.atomic
 def apply(table: Table) -> None:
-    """Make each backend and agent in the document as it says, or change nothing. Others are left alone."""
+    """Make each backend, server and agent in the document as it says, or change nothing. Others are left alone."""
     document = convert(table, _Document)
-    for slug, backend in document.backends.items():
-        with _under(f"backends.{slug}"):
-            _apply_backend(slug, convert(backend, Table))
+    for key, (model, choice) in _SERVICES.items():
+        for slug, service in getattr(document, key).items():
+            with _under(f"{key}.{slug}"):
+                row = model.objects.filter(slug=slug).first() or model(slug=slug)
+                _configure(row, convert(service, Table), choice)
+                _save(row)
     for slug, agent in document.agents.items():
         with _under(f"agents.{slug}"):
             _apply_agent(slug, convert(agent, _Agent))
@@ -53,17 +69,12 @@ def apply(table: Table) -> None:
 
 def dump() -> Table:
     """Everything but the secrets. `apply` keeps those that a document leaves out."""
-    agents = Agent.objects.select_related("backend").prefetch_related("groups", "middleware", "providers")
-    return {
-        "backends": {backend.slug: _dump_component(backend, "connector") for backend in Backend.objects.all()},
-        "agents": {agent.slug: _dump_agent(agent) for agent in agents.order_by("slug")},
+    agents = Agent.objects.select_related("backend").prefetch_related("groups", *_STACKS)
+    services = {
+        key: {row.slug: _dump_component(row, choice) for row in model.objects.all()}
+        for key, (model, choice) in _SERVICES.items()
     }
-
-
-def _apply_backend(slug: str, table: Table) -> None:
-    backend = Backend.objects.filter(slug=slug).first() or Backend(slug=slug)
-    _configure(backend, table, "connector")
-    _save(backend)
+    return services | {"agents": {agent.slug: _dump_agent(agent) for agent in agents.order_by("slug")}}
 
 
 def _apply_agent(slug: str, table: _Agent) -> None:
@@ -73,15 +84,17 @@ def _apply_agent(slug: str, table: _Agent) -> None:
     for column in _COLUMNS:
         setattr(agent, column, getattr(table, column))
     agent.backend, agent.name = backend, table.name or slug
+    if isinstance(table.output_schema, dict):
+        agent.output_schema = json.dumps(table.output_schema, indent=2, ensure_ascii=False, default=str)
     _save(agent)
     with _under("groups"):
         agent.groups.set([Group.objects.filter(name=name).first() or _save(Group(name=name)) for name in table.groups])
-    _apply_stack(agent, Middleware, "middleware", table.middleware)
-    _apply_stack(agent, Provider, "providers", table.providers)
+    for key, model in _STACKS.items():
+        _apply_stack(agent, model, key, getattr(table, key))
 
 
-def _apply_stack(agent: Agent, model: type[Middleware | Provider], key: str, entries: list[str | Table]) -> None:
-    unused: list[Middleware | Provider] = list(model.objects.filter(agent=agent))
+def _apply_stack(agent: Agent, model: type[Stacked], key: str, entries: list[str | Table]) -> None:
+    unused: list[Stacked] = list(model.objects.filter(agent=agent))
     for position, entry in enumerate(entries):
         table = {"use": entry} if isinstance(entry, str) else entry
         # A row that is reused keeps its secrets, wherever in the stack it moves.
@@ -90,7 +103,7 @@ def _apply_stack(agent: Agent, model: type[Middleware | Provider], key: str, ent
         row.position = position
         with _under(f"{key}[{position}]"):
             _configure(row, table, "use")
-        row.save()
+            _save(row)
     for row in unused:
         row.delete()
 
@@ -107,16 +120,15 @@ def _dump_agent(agent: Agent) -> Table:
     table = _Agent(
         backend=agent.backend.slug,
         groups=sorted(group.name for group in agent.groups.all()),
-        middleware=[_dump_component(row, "use") for row in agent.middleware.all()],
-        providers=[_dump_component(row, "use") for row in agent.providers.all()],
         **{column: getattr(agent, column) for column in _COLUMNS},
     )
+    for key in _STACKS:
+        setattr(table, key, [_dump_component(row, "use") for row in getattr(agent, key).all()])
     return dict(msgspec.to_builtins(table))
 
 
 def _dump_component(row: Configured, choice: str) -> Table:
-    variables = {name: secret for name, secret in row.stored_secrets(row.use).items() if isinstance(secret, dict)}
-    return {choice: row.use, **dict(sorted(row.settings.items())), **variables}
+    return {choice: row.use, **row.shown_settings(), **row.variables()}
 
 
 def _save(row: Row) -> Row:
@@ -124,7 +136,7 @@ def _save(row: Row) -> Row:
         row.full_clean()
     except ValidationError as error:
         key, problems = next(iter(error.message_dict.items()))
-        raise SettingError("" if key == "slug" else key, problems[0]) from None
+        raise SettingError("" if key in ("slug", NON_FIELD_ERRORS) else key, problems[0]) from None
     row.save()
     return row
 

@@ -6,11 +6,11 @@ from django import forms
 from django.contrib.auth.models import Group
 from django.core.exceptions import NON_FIELD_ERRORS
 
-from agents import BackendError
+from agents import RunError
 from agents.registry import connectors
 from chatapp.catalog.configured import Configured, SettingError
 from chatapp.catalog.fields import field_for
-from chatapp.catalog.models import Backend, Middleware, Provider
+from chatapp.catalog.models import Backend, McpServer, Middleware, Provider, Tool
 
 
 class ComponentForm(forms.ModelForm):  # type: ignore[type-arg]
@@ -24,7 +24,7 @@ class ComponentForm(forms.ModelForm):  # type: ignore[type-arg]
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         use = self.instance.use
-        self.initial.update({f"{use}-{name}": value for name, value in self.instance.settings.items()})
+        self.initial.update({f"{use}-{name}": value for name, value in self.instance.shown_settings().items()})
         for name, secret in self.instance.stored_secrets(use).items():
             if field := self.fields.get(f"{use}-{name}"):
                 source = f"Read from ${secret['env']}" if isinstance(secret, dict) else "Stored"
@@ -41,7 +41,7 @@ class ComponentForm(forms.ModelForm):  # type: ignore[type-arg]
             # Emptying a text that has a default is a choice. Any other blank means the default, or the stored secret.
             emptied = setting.default and isinstance(setting.default, str) and self[name].data == ""
             if (value := self.cleaned_data.get(name)) not in (None, ""):
-                given[setting.name] = value
+                given[setting.name] = value.slug if setting.refers else value
             elif emptied or self.cleaned_data.get(f"{name}-remove"):
                 given[setting.name] = ""
         try:
@@ -50,10 +50,18 @@ class ComponentForm(forms.ModelForm):  # type: ignore[type-arg]
             name = f"{use}-{error.key}"
             self.add_error(*((name, error.problem) if name in self.fields else (None, str(error))))
 
+    def test(self) -> dict[str, Any]:
+        """What the service offers as this form has it, saved or not, or why it could not be asked."""
+        for name, errors in self.errors.items():
+            if name != "slug":
+                return {"error": errors[0] if name == NON_FIELD_ERRORS else f"{self[name].label}: {errors[0]}"}
+        return offered_by(self.instance)
+
 
 def component_fields(model: type[Configured], label: str) -> type[ComponentForm]:
-    """A base for the form of `model`, with the fields of everything in its registry."""
-    summaries = {use: (component.__doc__ or "").partition("\n\n")[0] for use, component in model.registry.items()}
+    """A base for the form of `model`, with the fields of all in its registry that the web may set up."""
+    components = {use: component for use, component in model.registry.items() if not component.file_only}
+    summaries = {use: (component.__doc__ or "").partition("\n\n")[0] for use, component in components.items()}
     fields: dict[str, forms.Field] = {
         "use": forms.ChoiceField(
             label=label,
@@ -61,10 +69,10 @@ def component_fields(model: type[Configured], label: str) -> type[ComponentForm]
             widget=forms.Select({"data-components": json.dumps(summaries)}),
         )
     }
-    for use, component in model.registry.items():
+    for use, component in components.items():
         own = {}
         for setting in component.settings():
-            own[f"{use}-{setting.name}"] = field_for(setting)
+            own[f"{use}-{setting.name}"] = field_for(setting, model)
             if setting.secret:
                 remove = forms.BooleanField(label=f"Remove the stored {setting.title}", required=False)
                 own[f"{use}-{setting.name}-remove"] = remove
@@ -96,19 +104,28 @@ class BackendForm(component_fields(Backend, "Connector")):  # type: ignore[misc]
         model = Backend
         fields = ["slug"]
 
-    def test(self) -> dict[str, Any]:
-        """List the models of the backend as this form has it, saved or not, or explain why that failed."""
-        for name, errors in self.errors.items():
-            if name != "slug":
-                return {"error": errors[0] if name == NON_FIELD_ERRORS else f"{self[name].label}: {errors[0]}"}
-        return list_models(self.instance)
+
+class McpServerForm(component_fields(McpServer, "Transport")):  # type: ignore[misc]
+    class Meta:
+        model = McpServer
+        fields = ["slug"]
 
 
-def list_models(backend: Backend) -> dict[str, Any]:
+def offered_by(service: Configured) -> dict[str, Any]:
+    """A backend's models or a server's tools, or else an error."""
     try:
-        return {"models": async_to_sync(backend.build().models)()}
-    except (BackendError, SettingError) as error:
+        if isinstance(service, Backend):
+            return {"models": async_to_sync(service.build().models)()}
+        tools = async_to_sync(service.build().list_tools)()
+        return {"tools": [{"name": name, "description": tool.description} for name, tool in tools.items()]}
+    except (RunError, SettingError) as error:
         return {"error": str(error)}
+
+
+class ToolForm(component_fields(Tool, "Tool")):  # type: ignore[misc]
+    class Meta:
+        model = Tool
+        fields = ["position"]
 
 
 class MiddlewareForm(component_fields(Middleware, "Middleware")):  # type: ignore[misc]
@@ -139,3 +156,6 @@ class AgentForm(forms.ModelForm):  # type: ignore[type-arg]
 
     def clean_instructions(self) -> str:
         return str(self.cleaned_data["instructions"]).replace("\r\n", "\n")  # Browsers add the carriage returns.
+
+    def clean_output_schema(self) -> str:
+        return str(self.cleaned_data["output_schema"]).replace("\r\n", "\n")

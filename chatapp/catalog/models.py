@@ -1,34 +1,56 @@
 from datetime import datetime
 from functools import cached_property, lru_cache
-from typing import Self
+from typing import Any, Self
 
 from django.contrib.auth.models import Group, User
 from django.core.exceptions import ValidationError
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.db.models import Q
+from django.utils import timezone
 
 import agents
-from agents import registry
+from agents import registry, telemetry
+from agents.agent import MAX_RESULT_CHARACTERS, MAX_ROUNDS
+from agents.components import Connector
+from chatapp.catalog import schemas
 from chatapp.catalog.configured import Configured
 
 
-class Backend(Configured):
-    registry = registry.connectors
+class Service(Configured):
+    """Something outside Parley, which agents and their layers name."""
 
     slug = models.SlugField("name", unique=True, help_text="Letters, digits, - and _. Only admins see it.")
-    changed_at = models.DateTimeField(auto_now=True)
 
     class Meta:
+        abstract = True
         ordering = ["slug"]
 
     def __str__(self) -> str:
         return self.slug
 
+    def save(self, **options: Any) -> None:
+        super().save(**options)
+        Agent.objects.update(changed_at=timezone.now())  # Any of them may have been built with it.
+
     @property
-    def notice(self) -> str:
-        connector = registry.connectors.get(self.use)
-        return connector.notice if connector else ""
+    def is_file_only(self) -> bool:
+        return self.use in self.registry and self.registry[self.use].file_only
+
+
+class Backend(Service):
+    registry = registry.connectors
+
+    @property
+    def connector(self) -> type[Connector]:
+        return registry.connectors.get(self.use, Connector)
+
+
+class McpServer(Service):
+    registry = registry.mcp_transports
+
+    class Meta(Service.Meta):
+        verbose_name = "MCP server"
 
 
 class AgentQuerySet(models.QuerySet["Agent"]):
@@ -39,7 +61,7 @@ class AgentQuerySet(models.QuerySet["Agent"]):
 
     def current(self, slug: str) -> "Agent":
         """The agent as it is now, from memory if it has not changed. A stack is only ever saved with its agent."""
-        return _load(*self.values_list("pk", "changed_at", "backend__changed_at").get(slug=slug))
+        return _load(*self.values_list("pk", "changed_at").get(slug=slug))
 
 
 class Agent(models.Model):
@@ -47,7 +69,9 @@ class Agent(models.Model):
     slug = models.SlugField(unique=True, help_text="Its name in links, files and stored messages. It cannot change.")
     backend = models.ForeignKey(Backend, models.PROTECT, related_name="agents")
     model = models.CharField(max_length=200, help_text="As the backend names it.")
-    instructions = models.TextField(blank=True, help_text="The system prompt.")
+    instructions = models.TextField(
+        blank=True, help_text="The system prompt. {{ user }} becomes the person's name, and {{ date }} their date."
+    )
     vision = models.BooleanField("can see images", default=False)
     context_tokens = models.PositiveIntegerField(
         null=True,
@@ -60,6 +84,23 @@ class Agent(models.Model):
     )
     temperature = models.FloatField(null=True, blank=True, validators=[MinValueValidator(0), MaxValueValidator(2)])
     reasoning_effort = models.CharField(max_length=20, blank=True, help_text="Such as low, medium or high.")
+    max_rounds = models.PositiveSmallIntegerField(
+        "rounds of tool calls",
+        default=MAX_ROUNDS,
+        validators=[MinValueValidator(1), MaxValueValidator(100)],
+        help_text="After this many in one reply, the model has to answer without tools.",
+    )
+    max_result_characters = models.PositiveIntegerField(
+        "longest tool result",
+        default=MAX_RESULT_CHARACTERS,
+        validators=[MinValueValidator(100), MaxValueValidator(1_000_000)],
+        help_text="In characters. A result is also cut to a quarter of the window.",
+    )
+    output_schema = models.TextField(
+        blank=True,
+        validators=[schemas.validate],
+        help_text="A JSON Schema. A reply that does not fit it is repaired once, or fails.",
+    )
     groups = models.ManyToManyField(Group, through="Access", related_name="agents", editable=False)
     changed_at = models.DateTimeField(auto_now=True)
 
@@ -92,11 +133,17 @@ class Agent(models.Model):
             middleware=tuple(layer for layer in layers if layer.level == "agent"),
             providers=tuple(provider.build() for provider in self.providers.all()),
             chat_middleware=tuple(layer for layer in layers if layer.level == "chat"),
+            function_middleware=tuple(layer for layer in layers if layer.level == "function"),
+            tools=tuple(tool.build() for tool in self.tools.all()),
+            max_rounds=self.max_rounds,
+            max_result_characters=self.max_result_characters,
+            output=schemas.output(self.output_schema) if self.output_schema.strip() else None,
+            telemetry=telemetry.from_environment(),
         )
 
 
 @lru_cache(maxsize=256)
-def _load(pk: int, *changed_at: datetime) -> Agent:
+def _load(pk: int, changed_at: datetime) -> Agent:
     return Agent.objects.select_related("backend").get(pk=pk)
 
 
@@ -114,14 +161,19 @@ class Access(models.Model):
 
 
 class Stacked(Configured):
+    reference_kinds = ("backend", "server")
+
     position = models.PositiveSmallIntegerField(default=0)
+    backend = models.ForeignKey(Backend, models.PROTECT, null=True, blank=True, editable=False, related_name="+")
+    server = models.ForeignKey(McpServer, models.PROTECT, null=True, blank=True, editable=False, related_name="+")
 
     class Meta:
         abstract = True
         ordering = ["position", "pk"]
 
     def __str__(self) -> str:
-        return self.use
+        agent = getattr(self, "agent", None)
+        return f"{self.use} of {agent}" if self.use and agent else self.use
 
 
 class Middleware(Stacked):
@@ -140,3 +192,13 @@ class Provider(Stacked):
 
     class Meta(Stacked.Meta):
         verbose_name = "context provider"
+
+
+class Tool(Stacked):
+    registry = registry.tools
+
+    agent = models.ForeignKey(Agent, models.CASCADE, related_name="tools")
+
+    def clean(self) -> None:
+        if self.agent.backend_id and not self.agent.backend.connector.takes_tools:
+            raise ValidationError(f"The backend {self.agent.backend} cannot use tools.")

@@ -82,7 +82,7 @@ class Runner:
             opening.question.message,
             history=opening.question.history() if opening.question.parent_id else None,
             reply=self._message,
-            user=User(user.get_full_name() or user.get_username(), opening.time_zone),
+            user=User(user.get_full_name() or user.get_username(), opening.time_zone, str(user.pk)),
             ledger=Ledger(self._store_at_once),
             trace=self._trace,
         )

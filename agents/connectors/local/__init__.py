@@ -31,6 +31,7 @@ class Local(Connector, frozen=True):
     """
 
     notice = "This is a tiny built-in model that runs on this server. It is often wrong."
+    takes_tools = False
 
     vision_model: Annotated[
         str,

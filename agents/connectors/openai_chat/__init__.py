@@ -1,23 +1,21 @@
 """The Chat Completions API: OpenAI's, and that of every server which imitates it."""
 
 import asyncio
-import re
 from contextlib import aclosing
 from typing import Annotated, Literal
 
 from msgspec import Meta
 from msgspec.structs import force_setattr
 
+from agents.addresses import clean_key, clean_url
 from agents.components import Address, Connector, Secret
-from agents.connectors.openai_chat import client
+from agents.connectors.openai_chat import client, moderation
 from agents.connectors.openai_chat.listing import model_names
 from agents.connectors.openai_chat.request import encode
 from agents.connectors.openai_chat.response import decode
 from agents.pipeline import Request, Stream
 from agents.registry import connectors
 
-# No user name, since the address is not stored as a secret, and no query, since the SDK appends paths to it.
-_URL = re.compile(r"https?://([\w.-]+|\[[\da-f:.]+\])(:\d{1,5})?(/[^\s?#]*)?", re.IGNORECASE)
 _MANY_MESSAGES = 500  # Encoding more than this, or any image, would stall the event loop.
 
 
@@ -25,6 +23,7 @@ _MANY_MESSAGES = 500  # Encoding more than this, or any image, would stall the e
 class OpenAIChat(Connector, frozen=True, kw_only=True):
     """OpenAI, or any server that speaks its Chat Completions API."""
 
+    moderates = True
     presets = {
         "OpenAI": {"base_url": "https://api.openai.com/v1", "token_limit_field": "max_completion_tokens"},
         "OpenRouter": {"base_url": "https://openrouter.ai/api/v1"},
@@ -52,13 +51,9 @@ class OpenAIChat(Connector, frozen=True, kw_only=True):
     def __post_init__(self) -> None:
         # People paste the whole endpoint from a vendor's example, and stray spaces with it.
         base_url = self.base_url.strip().rstrip("/").removesuffix("/chat/completions").removesuffix("/models")
-        force_setattr(self, "base_url", base_url)
-        force_setattr(self, "api_key", self.api_key.strip())
-        for name, url in {"base_url": base_url, "proxy": self.proxy or base_url}.items():
-            if not _URL.fullmatch(url):
-                raise ValueError(f"{name} must look like https://host/v1, with no password, query or space.")
-        if not (self.api_key.isascii() and self.api_key.isprintable()):
-            raise ValueError("api_key holds a character that no key has. Copy it again.")
+        force_setattr(self, "base_url", clean_url("base_url", base_url, "https://host/v1"))
+        force_setattr(self, "proxy", self.proxy and clean_url("proxy", self.proxy, "http://host:3128"))
+        force_setattr(self, "api_key", clean_key("api_key", self.api_key))
 
     async def prepare(self) -> None:
         await client.connect(self)
@@ -72,15 +67,15 @@ class OpenAIChat(Connector, frozen=True, kw_only=True):
             payload = await asyncio.to_thread(self._encode, request)
         else:
             payload = self._encode(request)
-        async with (
-            client.call(self, "chat/completions", payload) as body,
-            aclosing(decode(body, request.model)) as updates,
-        ):
+        path, read = (
+            ("moderations", moderation.decode) if request.purpose == "moderation" else ("chat/completions", decode)
+        )
+        async with client.call(self, path, payload) as body, aclosing(read(body, request.model)) as updates:
             async for update in updates:
                 yield update
 
     def _encode(self, request: Request) -> bytes:
-        payload = encode(request, self)
+        payload = moderation.encode(request) if request.purpose == "moderation" else encode(request, self)
         if request.step:
             request.step.note_sent(payload)
         return payload

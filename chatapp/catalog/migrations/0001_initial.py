@@ -2,6 +2,8 @@ import django.core.validators
 import django.db.models.deletion
 from django.db import migrations, models
 
+import chatapp.catalog.schemas
+
 
 class Migration(migrations.Migration):
     initial = True
@@ -24,10 +26,30 @@ class Migration(migrations.Migration):
                         help_text="Letters, digits, - and _. Only admins see it.", unique=True, verbose_name="name"
                     ),
                 ),
-                ("changed_at", models.DateTimeField(auto_now=True)),
             ],
             options={
                 "ordering": ["slug"],
+                "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
+            name="McpServer",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("use", models.CharField(max_length=100)),
+                ("settings", models.JSONField(default=dict, editable=False)),
+                ("secrets", models.TextField(blank=True, editable=False)),
+                (
+                    "slug",
+                    models.SlugField(
+                        help_text="Letters, digits, - and _. Only admins see it.", unique=True, verbose_name="name"
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "MCP server",
+                "ordering": ["slug"],
+                "abstract": False,
             },
         ),
         migrations.CreateModel(
@@ -49,7 +71,13 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("model", models.CharField(help_text="As the backend names it.", max_length=200)),
-                ("instructions", models.TextField(blank=True, help_text="The system prompt.")),
+                (
+                    "instructions",
+                    models.TextField(
+                        blank=True,
+                        help_text="The system prompt. {{ user }} becomes the person's name, and {{ date }} their date.",
+                    ),
+                ),
                 ("vision", models.BooleanField(default=False, verbose_name="can see images")),
                 (
                     "context_tokens",
@@ -83,6 +111,38 @@ class Migration(migrations.Migration):
                 (
                     "reasoning_effort",
                     models.CharField(blank=True, help_text="Such as low, medium or high.", max_length=20),
+                ),
+                (
+                    "max_rounds",
+                    models.PositiveSmallIntegerField(
+                        default=10,
+                        help_text="After this many in one reply, the model has to answer without tools.",
+                        validators=[
+                            django.core.validators.MinValueValidator(1),
+                            django.core.validators.MaxValueValidator(100),
+                        ],
+                        verbose_name="rounds of tool calls",
+                    ),
+                ),
+                (
+                    "max_result_characters",
+                    models.PositiveIntegerField(
+                        default=50000,
+                        help_text="In characters. A result is also cut to a quarter of the window.",
+                        validators=[
+                            django.core.validators.MinValueValidator(100),
+                            django.core.validators.MaxValueValidator(1000000),
+                        ],
+                        verbose_name="longest tool result",
+                    ),
+                ),
+                (
+                    "output_schema",
+                    models.TextField(
+                        blank=True,
+                        help_text="A JSON Schema. A reply that does not fit it is repaired once, or fails.",
+                        validators=[chatapp.catalog.schemas.validate],
+                    ),
                 ),
                 ("changed_at", models.DateTimeField(auto_now=True)),
                 (
@@ -121,6 +181,28 @@ class Migration(migrations.Migration):
                         on_delete=django.db.models.deletion.CASCADE, related_name="middleware", to="catalog.agent"
                     ),
                 ),
+                (
+                    "backend",
+                    models.ForeignKey(
+                        blank=True,
+                        editable=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="catalog.backend",
+                    ),
+                ),
+                (
+                    "server",
+                    models.ForeignKey(
+                        blank=True,
+                        editable=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="catalog.mcpserver",
+                    ),
+                ),
             ],
             options={
                 "verbose_name_plural": "middleware",
@@ -142,9 +224,73 @@ class Migration(migrations.Migration):
                         on_delete=django.db.models.deletion.CASCADE, related_name="providers", to="catalog.agent"
                     ),
                 ),
+                (
+                    "backend",
+                    models.ForeignKey(
+                        blank=True,
+                        editable=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="catalog.backend",
+                    ),
+                ),
+                (
+                    "server",
+                    models.ForeignKey(
+                        blank=True,
+                        editable=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="catalog.mcpserver",
+                    ),
+                ),
             ],
             options={
                 "verbose_name": "context provider",
+                "ordering": ["position", "pk"],
+                "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
+            name="Tool",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("use", models.CharField(max_length=100)),
+                ("settings", models.JSONField(default=dict, editable=False)),
+                ("secrets", models.TextField(blank=True, editable=False)),
+                ("position", models.PositiveSmallIntegerField(default=0)),
+                (
+                    "agent",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="tools", to="catalog.agent"
+                    ),
+                ),
+                (
+                    "backend",
+                    models.ForeignKey(
+                        blank=True,
+                        editable=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="catalog.backend",
+                    ),
+                ),
+                (
+                    "server",
+                    models.ForeignKey(
+                        blank=True,
+                        editable=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="catalog.mcpserver",
+                    ),
+                ),
+            ],
+            options={
                 "ordering": ["position", "pk"],
                 "abstract": False,
             },

@@ -7,6 +7,7 @@ from django.core.management.base import BaseCommand, CommandError
 from django.db import connection
 from django.urls import reverse
 
+from agents import telemetry
 from chatapp import database
 from chatapp.accounts.models import SetupLink
 
@@ -22,6 +23,10 @@ class Command(BaseCommand):
     def handle(self, *, host: str, port: int, **options: Any) -> None:
         from chatapp.server import Server
 
+        try:
+            telemetry.from_environment()
+        except ValueError as error:
+            raise CommandError(error) from None
         database.migrate()
         token = SetupLink.objects.issue()
         setup_path = token and reverse("setup", args=[token])

@@ -1,6 +1,7 @@
-// The backend and agent forms in admin.
+// The backend, server and agent forms in admin.
 
-import { element, listModels, offerPresets, offerTest } from "./backend.js";
+import { offerPicker } from "./picker.js";
+import { element, listOffers, offerPresets, offerTest } from "./services.js";
 
 const form = document.querySelector("#content-main form");
 
@@ -43,14 +44,21 @@ function suggestModels(list) {
   model?.addEventListener("focus", async () => {
     if (!backend.value || list.dataset.backend === backend.value) return;
     list.dataset.backend = backend.value;
-    const { models = [] } = await listModels(list.dataset.source, form);
+    const { models = [] } = await listOffers(list.dataset.source, form);
     list.replaceChildren(...models.map((name) => new Option(name)));
   });
+}
+
+function listItem(offer) {
+  const item = element("li", offer.name ?? offer);
+  if (offer.description) item.append(element("small", offer.description));
+  return item;
 }
 
 function refresh() {
   form.querySelectorAll("[data-components]").forEach(showChosen);
   form.querySelectorAll(".stack").forEach((stack) => arrange(stack));
+  form.querySelectorAll("[name$='-mcp-names']").forEach((names) => offerPicker(names, form.querySelector("#models").dataset.source));
 }
 
 if (form) {
@@ -63,5 +71,5 @@ if (form) {
   document.addEventListener("formset:added", refresh);
   form.querySelectorAll("#models").forEach(suggestModels);
   offerPresets(form);
-  offerTest(form, (models, output) => output.appendChild(element("ul")).append(...models.map((name) => element("li", name))));
+  offerTest(form, (offers, output) => output.appendChild(element("ul")).append(...offers.map(listItem)));
 }

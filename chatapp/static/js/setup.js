@@ -1,6 +1,6 @@
 // The first-run page.
 
-import { offerPresets, offerTest } from "./backend.js";
+import { offerPresets, offerTest } from "./services.js";
 
 const form = document.querySelector("form");
 

@@ -2,10 +2,8 @@ import pytest
 from django.contrib.admin.models import LogEntry
 from django.contrib.auth.models import Group, Permission
 
-from agents.components import Component
-from agents.registry import connectors, middleware, providers
 from chatapp.catalog.fields import field_for
-from chatapp.catalog.models import Agent, Backend
+from chatapp.catalog.models import Agent, Backend, McpServer, Middleware, Provider, Tool
 from tests.model_service import Raw, error
 
 
@@ -28,8 +26,9 @@ def stored_key():
 
 
 def test_every_setting_of_every_component_has_a_field_with_help():
-    components: list[type[Component]] = [*connectors.values(), *middleware.values(), *providers.values()]
-    assert all(field_for(setting).help_text for component in components for setting in component.settings())
+    for model in (Backend, McpServer, Middleware, Provider, Tool):
+        settings = [setting for component in model.registry.values() for setting in component.settings()]
+        assert all(field_for(setting, model).help_text for setting in settings)
 
 
 def test_a_key_is_write_only_and_a_blank_field_keeps_it(admin_client, lab, model):
@@ -95,7 +94,7 @@ def test_staff_who_may_only_look_can_neither_test_nor_break_the_pages(client, an
     ann.user_permissions.set(Permission.objects.filter(codename__in=["view_backend", "view_agent"]))
     client.force_login(ann)
     assert client.post("/admin/catalog/backend/test/", backend_form(model.url)).status_code == 403
-    assert client.post("/admin/catalog/agent/models/", {"backend": lab.pk}).status_code == 403
+    assert client.post("/admin/catalog/agent/offers/", {"backend": lab.pk}).status_code == 403
     assert model.url in client.get(change(lab)).text
     assert "retry" in client.get(f"/admin/catalog/agent/{Agent.objects.get(slug='helper').pk}/change/").text
 

@@ -11,7 +11,7 @@ from chatapp.catalog.configured import SettingError
 
 
 class Command(BaseCommand):
-    help = "Create or update backends and agents from a TOML file. Either all of it applies, or none."
+    help = "Create or update backends, MCP servers and agents from a TOML file. Either all of it applies, or none."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("file", type=Path)
@@ -27,6 +27,5 @@ class Command(BaseCommand):
             raise CommandError(f"{file} is not UTF-8, as TOML has to be. Save it as UTF-8.") from None
         except (tomllib.TOMLDecodeError, SettingError) as error:
             raise CommandError(f"{file}: {error}") from None
-        self.stdout.write(
-            f"Applied {len(table.get('backends', ()))} backend(s) and {len(table.get('agents', ()))} agent(s)."
-        )
+        backends, servers, agents = (len(table.get(key, ())) for key in ("backends", "mcp_servers", "agents"))
+        self.stdout.write(f"Applied {backends} backend(s), {servers} MCP server(s) and {agents} agent(s).")

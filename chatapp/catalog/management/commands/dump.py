@@ -10,7 +10,7 @@ from chatapp.catalog import document
 
 
 class Command(BaseCommand):
-    help = "Print the backends and agents as TOML, without their secrets."
+    help = "Print the backends, MCP servers and agents as TOML, without their secrets."
 
     def handle(self, **options: Any) -> None:
         database.migrate()

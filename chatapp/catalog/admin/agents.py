@@ -1,3 +1,5 @@
+"""Agents, with their stacks of tools, middleware and providers."""
+
 from typing import Any
 
 from django.contrib import admin
@@ -9,43 +11,9 @@ from django.shortcuts import get_object_or_404
 from django.urls import URLPattern, path, reverse
 from django.views.decorators.http import require_POST
 
-from chatapp.catalog.forms import AgentForm, BackendForm, MiddlewareForm, ProviderForm, list_models
-from chatapp.catalog.models import Agent, Backend, Middleware, Provider
-
-SCRIPT = Script("js/admin.js", type="module")
-
-
-@admin.register(Backend)
-class BackendAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
-    form = BackendForm
-    list_display = ["slug", "connector", "address"]
-
-    class Media:
-        js = [SCRIPT]
-
-    def get_fields(self, request: HttpRequest, obj: Backend | None = None) -> Any:
-        """The fields of components are not the model's, so someone who may only look gets the summary."""
-        if obj and not self.has_change_permission(request, obj):
-            return self.list_display
-        names = dict.fromkeys(["slug", "preset", *BackendForm.declared_fields])
-        return [name for name in names if not name.endswith("-remove") or (obj and obj.secrets)]
-
-    @admin.display(ordering="use")
-    def connector(self, backend: Backend) -> str:
-        return backend.use
-
-    def address(self, backend: Backend) -> str:
-        return str(backend.settings.get("base_url", ""))
-
-    def get_urls(self) -> list[URLPattern]:
-        test = self.admin_site.admin_view(require_POST(self.test_view))
-        return [path("test/", test, name="catalog_backend_test"), *super().get_urls()]
-
-    def test_view(self, request: HttpRequest) -> JsonResponse:
-        backend = get_object_or_404(Backend, pk=pk) if (pk := request.GET.get("id", "")).isdecimal() else None
-        if not (self.has_change_permission(request) if backend else self.has_add_permission(request)):
-            raise PermissionDenied
-        return JsonResponse(BackendForm(request.POST, instance=backend).test())
+from chatapp.catalog.forms import AgentForm, MiddlewareForm, ProviderForm, ToolForm, offered_by
+from chatapp.catalog.models import Agent, Backend, McpServer, Middleware, Provider, Tool
+from chatapp.catalog.outline import outline
 
 
 class StackInline(admin.StackedInline):  # type: ignore[type-arg]
@@ -66,6 +34,10 @@ class StackInline(admin.StackedInline):  # type: ignore[type-arg]
     has_add_permission = has_delete_permission = has_change_permission
 
 
+class ToolInline(StackInline):
+    model, form = Tool, ToolForm
+
+
 class MiddlewareInline(StackInline):
     model, form = Middleware, MiddlewareForm
     verbose_name_plural = "Middleware, outermost first"
@@ -79,7 +51,7 @@ class ProviderInline(StackInline):
 @admin.register(Agent)
 class AgentAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
     form = AgentForm
-    inlines = [MiddlewareInline, ProviderInline]
+    inlines = [ToolInline, MiddlewareInline, ProviderInline]
     fieldsets = [
         (None, {"fields": ["name", "slug", "backend", "model", "vision", "instructions", "only_for"]}),
         (
@@ -90,12 +62,14 @@ class AgentAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
                 "fields": ["context_tokens", "max_tokens", "temperature", "reasoning_effort"],
             },
         ),
+        ("Limits on tools", {"classes": ["collapse"], "fields": ["max_rounds", "max_result_characters"]}),
+        ("Structured output", {"classes": ["collapse"], "fields": ["output_schema"]}),
     ]
     list_display = ["name", "backend", "model", "vision", "only_for"]
     search_fields = ["name", "model"]
 
     class Media:
-        js = [SCRIPT]
+        js = [Script("js/admin.js", type="module")]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Agent]:
         return super().get_queryset(request).prefetch_related("groups")
@@ -110,19 +84,27 @@ class AgentAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
     def only_for(self, agent: Agent) -> str:
         return ", ".join(group.name for group in agent.groups.all()) or "Everyone"
 
-    def view_on_site(self, agent: Agent) -> str:
-        return reverse("chat", query={"agent": agent.slug})
+    def render_change_form(self, request: Any, context: dict[str, Any], *args: Any, **kwargs: Any) -> Any:
+        if agent := kwargs.get("obj"):
+            saved = Agent.objects.filter(pk=agent.pk)  # After a failed save, `agent` holds what was posted.
+            context["outline"] = outline(saved.get())
+            if saved.usable_by(request.user).exists():
+                context["try_url"] = reverse("chat", query={"agent": agent.slug, "details": 1})
+        return super().render_change_form(request, context, *args, **kwargs)
 
     def save_related(self, request: HttpRequest, form: Any, formsets: Any, change: bool) -> None:
         super().save_related(request, form, formsets, change)
         form.instance.groups.set(form.cleaned_data["only_for"])
 
     def get_urls(self) -> list[URLPattern]:
-        models = self.admin_site.admin_view(require_POST(self.models_view))
-        return [path("models/", models, name="catalog_agent_models"), *super().get_urls()]
+        offers = self.admin_site.admin_view(require_POST(self.offers_view))
+        return [path("offers/", offers, name="catalog_agent_offers"), *super().get_urls()]
 
-    def models_view(self, request: HttpRequest) -> JsonResponse:
+    def offers_view(self, request: HttpRequest) -> JsonResponse:
+        """The tools of the server that the query names, or else the models of the form's backend."""
         if not (self.has_change_permission(request) or self.has_add_permission(request)):
             raise PermissionDenied
+        if slug := request.GET.get("server"):
+            return JsonResponse(offered_by(get_object_or_404(McpServer, slug=slug)))
         pk = request.POST.get("backend", "")
-        return JsonResponse(list_models(get_object_or_404(Backend, pk=pk if pk.isdecimal() else None)))
+        return JsonResponse(offered_by(get_object_or_404(Backend, pk=pk if pk.isdecimal() else None)))

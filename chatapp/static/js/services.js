@@ -1,4 +1,4 @@
-// A backend's form, in admin and on the first-run page: presets, and the test that lists its models.
+// The form of a backend or an MCP server, in admin and on the first-run page: presets, and the test that lists what it has.
 
 import { request } from "./http.js";
 
@@ -14,7 +14,7 @@ export function offerPresets(form) {
   });
 }
 
-export async function listModels(url, form) {
+export async function listOffers(url, form) {
   try {
     return await (await request(url, { method: "POST", body: new URLSearchParams(new FormData(form)) })).json();
   } catch (error) {
@@ -22,20 +22,21 @@ export async function listModels(url, form) {
   }
 }
 
-export function offerTest(form, onModels) {
+export function offerTest(form, onListed) {
   const button = form.querySelector("[data-test]");
   const output = form.querySelector("output");
   button?.addEventListener("click", async () => {
-    output.textContent = "Asking the backend…";
-    const { models, error } = await listModels(button.dataset.test, form);
-    if (error) {
-      output.replaceChildren(element("p", error));
-      Object.assign(output.firstChild, { className: "alert", role: "alert" });
-    } else {
-      output.textContent = `It works, and has ${models.length} ${models.length === 1 ? "model" : "models"}.`;
-      onModels(models, output);
-    }
+    output.textContent = "Asking…";
+    const { models, tools, error } = await listOffers(button.dataset.test, form);
+    if (error) return showError(output, error);
+    const { length } = models ?? tools;
+    output.textContent = `It works, and has ${length} ${models ? "model" : "tool"}${length === 1 ? "" : "s"}.`;
+    onListed(models ?? tools, output);
   });
+}
+
+export function showError(output, error) {
+  output.replaceChildren(Object.assign(element("p", error), { className: "alert", role: "alert" }));
 }
 
 export function element(tag, text) {

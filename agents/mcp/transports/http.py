@@ -1,0 +1,69 @@
+import asyncio
+import re
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import TYPE_CHECKING, Annotated, Any
+
+from msgspec import Meta
+from msgspec.structs import force_setattr
+
+from agents.addresses import clean_key, clean_url
+from agents.components import Address, Secret
+from agents.connectors.events import MAX_EVENT_BYTES
+from agents.mcp.server import Server
+from agents.registry import mcp_transports
+
+if TYPE_CHECKING:
+    from httpx2 import AsyncClient, Response
+
+CONNECT_TIMEOUT = 10
+
+
+@mcp_transports.register("http")
+class Http(Server, frozen=True):
+    """A server that speaks streamable HTTP."""
+
+    max_sessions = 500
+
+    url: Annotated[Address, Meta(title="URL", description="The server's endpoint. It often ends in /mcp.")]
+    token: Annotated[Secret, Meta(description="If the server wants one.")] = ""
+    header: Annotated[
+        str, Meta(description="The header that carries the token. In Authorization, it goes as a bearer token.")
+    ] = "Authorization"
+
+    def __post_init__(self) -> None:
+        force_setattr(self, "url", clean_url("url", self.url, "https://host/mcp"))
+        force_setattr(self, "token", clean_key("token", self.token).removeprefix("Bearer "))
+        if not re.fullmatch(r"[A-Za-z0-9_-]+", self.header):
+            raise ValueError("header must be a name such as X-API-Key.")
+
+    @property
+    def secrets(self) -> list[str]:
+        return [self.token]
+
+    @asynccontextmanager
+    async def transport(self) -> AsyncIterator[Any]:
+        from mcp.client.streamable_http import streamable_http_client
+
+        async with (
+            await asyncio.to_thread(self._client) as http,  # It reads the system's certificates.
+            streamable_http_client(self.url, http_client=http, max_sse_event_size=MAX_EVENT_BYTES) as streams,
+        ):
+            yield streams
+
+    def _client(self) -> "AsyncClient":
+        import httpx2
+
+        token = f"Bearer {self.token}" if self.header.lower() == "authorization" else self.token
+        return httpx2.AsyncClient(
+            headers={self.header: token} if self.token else {},
+            timeout=httpx2.Timeout(None, connect=CONNECT_TIMEOUT),  # Each call has a deadline of its own.
+            trust_env=False,
+            event_hooks={"response": [_notice_refusal]},
+        )
+
+
+async def _notice_refusal(response: "Response") -> None:
+    """The SDK would report it without its status."""
+    if response.request.method == "POST" and response.status_code in (401, 403):
+        raise PermissionError(f"HTTP {response.status_code}: it refused the token, or wants one.")

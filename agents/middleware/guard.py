@@ -1,0 +1,87 @@
+import asyncio
+from contextlib import aclosing
+from functools import lru_cache, partial
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from msgspec import Meta
+
+from agents import arguments
+from agents.components import Backend, Layer, Lines
+from agents.errors import BackendError, RefusedError, RunError
+from agents.messages import Message
+from agents.model_call import call_model
+from agents.parts import ToolCall
+from agents.perspective import WITHHELD
+from agents.pipeline import Handler, Request, Stream
+from agents.registry import middleware
+from agents.screening import ModerationSieve, PhraseSieve
+from agents.sieve import sift
+from agents.updates import Finish, Remember
+
+if TYPE_CHECKING:
+    from agents.phrases import Phrases
+
+
+@middleware.register("guard")
+class Guard(Layer, frozen=True):
+    """Refuses a message, or stops a reply, that holds a listed phrase or that a moderation endpoint flags."""
+
+    phrases: Annotated[Lines, Meta(description="One on each line. Whole words match, in any case.")] = ()
+    backend: Annotated[
+        Backend, Meta(title="Moderation backend", description="Its /moderations endpoint judges the text.")
+    ] = None
+    model: Annotated[str, Meta(title="Moderation model", description="As it names it.")] = "omni-moderation-latest"
+    check: Annotated[Literal["both", "input", "output"], Meta(description="What people send, or what they get.")] = (
+        "both"
+    )
+    message: Annotated[str, Meta(min_length=1, description="What the person is told.")] = (
+        "This agent cannot help with that."
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not (self.phrases or self.backend):
+            raise ValueError("phrases must hold at least one phrase, unless there is a moderation backend.")
+        if self.backend and not getattr(self.backend, "moderates", False):
+            raise ValueError("backend has no moderation endpoint.")
+        _compiled(self.phrases)
+
+    async def __call__(self, request: Request, call_next: Handler) -> Stream:
+        if self.check != "output" and not request.reply.parts:
+            # The question is already stored. However this check ends, only passing it lets a later turn send it.
+            yield Remember(WITHHELD, True)
+            await self._judge(request, "\n\n".join([message.text for message in request.messages]))
+            yield Remember(WITHHELD, False)
+        stream = call_next(request)
+        if self.check != "input" and self.phrases:
+            stream = sift(stream, partial(PhraseSieve, _compiled(self.phrases), self.message))
+        if self.check != "input" and self.backend:
+            stream = sift(stream, partial(ModerationSieve, partial(self._moderate, request)))
+        async for update in stream:
+            if self.check != "input" and isinstance(update, ToolCall) and update.state == "asked":
+                await self._judge(request, "\n".join(arguments.values(update.arguments)))
+            yield update
+
+    async def _judge(self, request: Request, text: str) -> None:
+        if await asyncio.to_thread(_compiled(self.phrases).are_in, text):
+            raise RefusedError(self.message)
+        await self._moderate(request, text)
+
+    async def _moderate(self, request: Request, text: str) -> None:
+        if not (self.backend and text.strip()):
+            return
+        asked = request.replace(purpose="moderation", connector=self.backend, model=self.model, instructions="")
+        try:
+            async with aclosing(call_model(asked.replace(messages=(Message.user(text),), tools=()))) as stream:
+                updates = [update async for update in stream]
+        except BackendError as error:
+            raise RunError(f"The text could not be moderated. {error.explanation}", error.detail) from None
+        if any(isinstance(update, Finish) and update.reason == "filtered" for update in updates):
+            raise RefusedError(self.message)
+
+
+@lru_cache(maxsize=64)
+def _compiled(phrases: tuple[str, ...]) -> "Phrases":
+    from agents.phrases import Phrases
+
+    return Phrases(phrases)

@@ -1,0 +1,56 @@
+import asyncio
+from functools import lru_cache, partial
+from typing import TYPE_CHECKING, Annotated
+
+from msgspec import Meta
+from msgspec.structs import replace
+
+from agents import arguments
+from agents.components import Layer, Lines
+from agents.parts import ToolCall
+from agents.pipeline import Handler, Request, Stream
+from agents.redaction.placeholders import Placeholders, RestoringSieve
+from agents.registry import middleware
+from agents.sieve import sift
+
+if TYPE_CHECKING:
+    from agents.redaction.search import Search
+
+
+@middleware.register("redact")
+class Redact(Layer, frozen=True):
+    """Replaces private values by placeholders before any model sees them, and puts them back in the reply."""
+
+    level = "chat"
+
+    emails: Annotated[bool, Meta(title="E-mail addresses", description="They become [EMAIL_1] and so on.")] = True
+    phones: Annotated[
+        bool, Meta(title="Phone numbers", description="With a country code, a leading 0 or the North American form.")
+    ] = True
+    region: Annotated[str, Meta(description="A country code such as ES, for its other ways to write a number.")] = ""
+    cards: Annotated[bool, Meta(title="Payment cards", description="Those whose check digit is right.")] = True
+    ibans: Annotated[bool, Meta(title="IBANs", description="Those whose check digits are right.")] = True
+    keys: Annotated[
+        bool, Meta(title="API keys", description="Well-known forms, and long values that are labelled as secrets.")
+    ] = True
+    patterns: Annotated[Lines, Meta(description="Your own regular expressions, one on each line.")] = ()
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        _search(self)
+
+    async def __call__(self, request: Request, call_next: Handler) -> Stream:
+        placeholders = Placeholders()
+        stream = call_next(await asyncio.to_thread(placeholders.hide, request, _search(self)))
+        async for update in sift(stream, partial(RestoringSieve, placeholders)) if placeholders else stream:
+            if isinstance(update, ToolCall):
+                update = replace(update, arguments=arguments.rewrite(update.arguments, placeholders.restore))
+            yield update
+
+
+@lru_cache(maxsize=64)
+def _search(on: Redact) -> "Search":
+    from agents.redaction.search import Search
+
+    kinds = {"EMAIL": on.emails, "PHONE": on.phones, "CARD": on.cards, "IBAN": on.ibans, "KEY": on.keys}
+    return Search(frozenset(kind for kind in kinds if kinds[kind]), on.region.strip().upper(), on.patterns)

@@ -1,0 +1,21 @@
+from typing import Annotated
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+from msgspec import Meta
+
+from agents.pipeline import Request
+from agents.registry import tools
+from agents.tool import ToolError
+
+
+@tools.register("current_time")
+def current_time(
+    request: Request,
+    time_zone: Annotated[str | None, Meta(description="Such as Asia/Tokyo. Leave it out for the user's own.")] = None,
+) -> str:
+    """The date and the time now, in the user's time zone or another."""
+    try:
+        now = request.user.now().astimezone(ZoneInfo(time_zone)) if time_zone else request.user.now()
+    except (ZoneInfoNotFoundError, ValueError, OSError):
+        raise ToolError(f"{time_zone!r} is not the name of a time zone, as Asia/Tokyo is.") from None
+    return f"{now:%A}, {now.isoformat(' ', 'seconds')} ({now.tzinfo})"

@@ -1,0 +1,44 @@
+import re
+from collections.abc import Sequence
+from functools import partial
+from typing import Annotated
+
+from msgspec import Meta
+
+from agents.components import Approval, Lines, McpServer, Toolbox
+from agents.mcp.calls import call
+from agents.mcp.listings import tools_of
+from agents.mcp.server import Listed
+from agents.registry import tools
+from agents.tool import Tool
+from agents.updates import Notice
+
+_UNLISTED = Listed("This tool is unavailable at the moment.", {"type": "object", "properties": {}})
+
+
+@tools.register("mcp")
+class Mcp(Toolbox, frozen=True, kw_only=True):
+    """Tools of an MCP server. Only those that are picked here are offered, whatever the server adds later."""
+
+    server: Annotated[McpServer, Meta(description="One of those under MCP servers.")]
+    names: Annotated[Lines, Meta(title="Tools", description="Their names, one on each line.")]
+    approval: Approval = True
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not self.names:
+            raise ValueError("names must hold at least one of the server's tools.")
+
+    async def tools(self) -> Sequence[Tool | Notice]:
+        """A tool that cannot be had keeps its name, so that a call that is waiting cannot go to a namesake."""
+        listed = await tools_of(self.server)
+        offered = [self._tool(name, (listed or {}).get(name, _UNLISTED)) for name in dict.fromkeys(self.names)]
+        if missing := ", ".join(name for name in self.names if name not in (listed or {})):
+            reason = "could not be reached" if listed is None else "does not list them"
+            return [*offered, Notice(f"Some tools were unavailable, since their MCP server {reason}: {missing}.")]
+        return offered
+
+    def _tool(self, name: str, listed: Listed) -> Tool:
+        accepted = re.sub(r"[^a-zA-Z0-9_-]", "_", name)[:64]  # MCP allows more than the backends do.
+        run = partial(call, self.server, name)
+        return self.configured(Tool(name=accepted, description=listed.description, schema=listed.schema, run=run))

@@ -1,0 +1,1 @@
+"""Reading the public web at a model's request."""

@@ -1,0 +1,3 @@
+from chatapp.catalog.admin import agents, services
+
+__all__ = ["agents", "services"]
