@@ -1,9 +1,10 @@
 PYTHON ?= python3
 UV := .tools/bin/uv
 BIN := .venv/bin
-CHAINLIT ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/parley-bench/chainlit
+PEERS := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/parley-bench
+CHAINLIT ?= $(PEERS)/chainlit
 
-.PHONY: run install lint test test-postgres test-install bench browser
+.PHONY: run install lint test test-postgres test-install test-peers bench bench-framework browser
 
 run: $(UV)
 	$(UV) sync --frozen --inexact --all-extras --no-dev --compile-bytecode
@@ -21,7 +22,7 @@ lint: install
 	$(BIN)/python manage.py makemigrations --settings tests.settings --check --dry-run
 
 test: install browser
-	$(BIN)/pytest -n auto --maxprocesses 4 --ignore tests/install $(ARGS)
+	$(BIN)/pytest -n auto --maxprocesses 4 --ignore tests/install --ignore tests/peers $(ARGS)
 
 test-postgres: install
 	tests/with-postgres $(BIN)/pytest -n auto --maxprocesses 4 --ignore-glob '*/pictures' --ignore-glob '*/markdown' tests/chatapp tests/server $(ARGS)
@@ -29,10 +30,18 @@ test-postgres: install
 test-install: install
 	UV=$(abspath $(UV)) $(BIN)/pytest tests/install $(ARGS)
 
+test-peers: install
+	UV=$(abspath $(UV)) $(BIN)/pytest tests/peers $(ARGS)
+
 bench: install browser
 	test -x $(CHAINLIT)/bin/chainlit || { $(UV) venv --quiet --clear $(CHAINLIT) && \
 	  $(UV) pip install --quiet --compile-bytecode -p $(CHAINLIT) chainlit==2.12.0 openai 'sqlalchemy[asyncio]' aiosqlite; }
 	$(BIN)/python tests/benchmarks/compare.py $(CHAINLIT) $(ARGS)
+
+bench-framework: install
+	$(UV) venv --quiet --clear --python $(BIN)/python $(PEERS)/agent-framework
+	$(UV) pip install --quiet --compile-bytecode -p $(PEERS)/agent-framework agent-framework-core==1.29.0
+	$(BIN)/python tests/benchmarks/framework.py $(PEERS)/agent-framework/bin/python
 
 # The system's Chromium if there is one or we may install it, and Playwright's otherwise.
 browser: install

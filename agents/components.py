@@ -57,9 +57,9 @@ class Component(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields
 
     def __post_init__(self) -> None:
         """A subclass that checks its settings calls this first. It raises `ValueError`, beginning with a name."""
-        for name in self.__struct_fields__:
-            if isinstance(value := getattr(self, name), list):  # Python code may well give a list for `Lines`.
-                msgspec.structs.force_setattr(self, name, tuple(value))
+        for setting in self.settings():
+            if isinstance(setting.type, msgspec.inspect.VarTupleType):  # Python code may well give a list.
+                msgspec.structs.force_setattr(self, setting.name, tuple(getattr(self, setting.name)))
 
     @classmethod
     @cache

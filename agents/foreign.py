@@ -47,7 +47,8 @@ def _message(stored: Json, time_zone: tzinfo) -> Message:
     if not stored.keys() & {"content", "contents"}:
         raise ValueError("This is no message of AgentScope or Agent Framework: it has no content.")
     others = {key: value for key, value in stored.items() if key not in _READ and value is not None}
-    role, given_id = stored.get("role") or "assistant", stored.get("id") or stored.get("message_id")
+    role: Any = stored.get("role") or "assistant"
+    given_id = stored.get("id") or stored.get("message_id")
     try:
         message_id = UUID(str(given_id)) if given_id else uuid4()
     except ValueError:
@@ -81,7 +82,7 @@ def _parts(stored: Json) -> Iterator[Part]:
     yield from (_part({"type": "uri", "uri": url}) for url in ([urls] if isinstance(urls, str) else urls))
 
 
-def _part(block: object) -> Part:
+def _part(block: Any) -> Part:
     match block:
         case {"type": "text", "text": str(text)}:
             return Text(text)

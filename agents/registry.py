@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 from agents.components import Component, Connector, Layer, Provider, Toolbox
 
 if TYPE_CHECKING:
-    pass
+    from agents.mcp.server import Server
 
 C = TypeVar("C", bound=Component)
 Registered = TypeVar("Registered")

@@ -42,6 +42,25 @@ model = "large"
 groups = ["insiders"]
 """
 
+SHOP = """
+[mcp_servers.shop]
+transport = "http"
+url = "{url}"
+token = "mcp-secret-token"
+
+[agents.shopper]
+name = "Shopper"
+backend = "lab"
+model = "large"
+vision = true
+tools = [
+    "calculator",
+    {{ use = "mcp", server = "shop", names = ["pay"] }},
+    {{ use = "mcp", server = "shop", names = ["charts.draw"], approval = false }},
+]
+middleware = ["redact", {{ use = "guard", phrases = ["project falcon"], message = "Not here." }}]
+"""
+
 # Signing in is slow by design, so sessions are made ahead. The sign-in form has tests of its own.
 ACCOUNTS = """
 import json, uuid
@@ -93,7 +112,7 @@ class Site:
         self.folder, self.data, self.port = folder, folder / "data", 0
         self._command, self._process, self._spare = list(command), None, {False: [], True: []}
         self._http = httpx2.Client(trust_env=False, timeout=60, headers={"Connection": "close"})
-        self.env = {name: value for name, value in os.environ.items() if name != "DJANGO_SETTINGS_MODULE"}
+        self.env = {name: value for name, value in os.environ.items() if not name.startswith(("DJANGO_", "OTEL_"))}
         self.env |= {"PARLEY_DATA_DIR": str(self.data), "DATABASE_URL": _new_database(), **env}
 
     @property

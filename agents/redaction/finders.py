@@ -33,6 +33,7 @@ _LOOKALIKES = {
 _DOMAIN = rf"(?:[{_LETTER}\-]{{1,63}}\.){{1,10}}[{_LETTER}--[0-9]]{{2,63}}"
 _EMAIL = regex.compile(rf"[{_LETTER}][{_LETTER}._%+'\-]*+(*SKIP)@{_DOMAIN}", regex.VERSION1)
 _CARD = regex.compile(rf"{_START}(?:2[2-7]|[3-6]\d)\d\d(?:\d{{9,15}}|(?:[ -]\d{{3,6}}){{2,4}}){_END}", regex.ASCII)
+_ISSUED = regex.compile(r"4\d{12}|3[0689]\d{12}|3[47]\d{13}|(?!3[47])\d{16,19}")  # The lengths that networks use.
 _IBAN = regex.compile(rf"{_START}[A-Za-z]{{2}}\d\d(?:[ -]?[A-Za-z0-9]){{11,30}}{_END}", regex.ASCII)
 _NUMBER = regex.compile(rf"{_START}\(?\+?\d(?:[ ()./-]{{0,3}}\d){{6,20}}", regex.ASCII)
 _NOT_A_DATE = r"(?!\d\d?[./-]\d\d?[./-]\d{4}\b|\d\d/\d\d/\d\d )"
@@ -95,7 +96,7 @@ def _checked(pattern: regex.Pattern[str], text: str, is_valid: Callable[[str], b
 
 
 def _is_card(digits: str) -> bool:
-    return 13 <= len(digits) <= 19 and luhn.is_valid(digits)
+    return bool(_ISSUED.fullmatch(digits)) and luhn.is_valid(digits)
 
 
 def _is_iban(characters: str) -> bool:

@@ -124,7 +124,9 @@ def _dump_agent(agent: Agent) -> Table:
     )
     for key in _STACKS:
         setattr(table, key, [_dump_component(row, "use") for row in getattr(agent, key).all()])
-    return dict(msgspec.to_builtins(table))
+    # `omit_defaults` compares by identity, and so misses a number that was read from the database.
+    defaults = {field.name: field.default for field in msgspec.structs.fields(_Agent)}
+    return {key: value for key, value in msgspec.to_builtins(table).items() if value != defaults[key]}
 
 
 def _dump_component(row: Configured, choice: str) -> Table:

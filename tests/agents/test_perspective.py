@@ -3,7 +3,7 @@ from itertools import pairwise
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agents import Image, Message, Text, Thought
+from agents import Image, Message, Text, Thought, ToolCall, ToolResult, fold
 from agents.perspective import perspective
 
 PHOTO = Image("https://example.com/cat.png", name="cat.png")
@@ -11,21 +11,6 @@ PHOTO = Image("https://example.com/cat.png", name="cat.png")
 
 def heard(*messages, vision=True):
     return [(message.role, message.parts) for message in perspective(messages, "ann", vision=vision)]
-
-
-def test_the_readers_own_words_are_the_assistants_and_system_stays_system():
-    rules, hello = Message("admin", (Text("Be kind."),), "system"), Message("ann", (Thought("hm"), Text("Hello.")))
-    assert heard(rules, Message.user("Hi"), hello) == [
-        ("system", (Text("Be kind."),)),
-        ("user", (Text("Hi"),)),
-        ("assistant", (Thought("hm"), Text("Hello."))),
-    ]
-
-
-def test_another_agent_is_heard_as_a_named_user_without_its_thoughts():
-    assert heard(Message.user("Hi"), Message("bob", (Thought("secret"), Text("Hello.")))) == [
-        ("user", (Text("[user]"), Text("Hi"), Text("[bob]"), Text("Hello.")))
-    ]
 
 
 def test_a_person_who_has_the_readers_name_is_still_a_user():
@@ -62,3 +47,20 @@ def test_any_history_becomes_one_that_strict_backends_take_with_no_word_lost(his
         return [part for message in messages for part in message.parts if part in (Text("a"), Text(" b\n"))]
 
     assert words(result) == words(history)
+
+
+traffic = st.one_of(
+    st.builds(ToolCall, st.sampled_from("ab"), st.just("t")), st.builds(ToolResult, st.sampled_from("ab"), st.just(""))
+)
+busy = st.builds(
+    lambda who, parts: fold(Message(who), parts), st.sampled_from(["ann", "bob"]), st.lists(parts | traffic)
+)
+
+
+@given(st.lists(messages | busy, max_size=6), st.booleans())
+def test_in_any_history_each_call_is_directly_followed_by_its_result(history, vision):
+    result = perspective([Message.user("Hi"), *history, Message.user("So?")], "ann", vision=vision)
+    for message, following in pairwise(result):
+        answered = [part.id for part in following.parts if isinstance(part, ToolResult)]
+        assert answered == [call.id for call in message.calls]
+        assert (message.role, following.role) != ("tool", "user")

@@ -3,6 +3,7 @@ from playwright.sync_api import expect
 from tests.browser.chat_page import ChatPage
 from tests.chatapp.conversations.pictures.card import card, saved
 from tests.local_models import link_models
+from tests.mcp_server import TOKEN
 from tests.model_service import error
 from tests.site import CATALOG, PASSWORD
 
@@ -75,30 +76,58 @@ def test_an_admin_adds_a_backend_tests_it_and_builds_an_agent_that_answers_at_on
 
     page.goto(f"{new_site.url}/admin/catalog/agent/add/")
     page.get_by_label("Name:").press_sequentially("Time keeper")
-    page.get_by_label("Backend:").select_option("lab")
-    page.get_by_label("Model:").fill("large")
+    page.get_by_role("combobox", name="Backend:").select_option("lab")
+    page.get_by_role("combobox", name="Model:").fill("large")
     expect(page.locator("#models option")).to_have_count(2)
     page.get_by_label("Instructions").fill("Be brief.\nBe kind.")
-    page.get_by_text("Add another Middleware").click()
-    page.locator("[name=middleware-0-use]").select_option("retry")
-    page.locator("[name=middleware-0-retry-attempts]").fill("7")
-    for index, zone in enumerate(["Asia/Tokyo", "Paris"]):
-        page.get_by_text("Add another Context provider").click()
-        page.locator(f"[name=providers-{index}-use]").select_option("today")
-        page.locator(f"[name=providers-{index}-today-time_zone]").fill(zone)
-    page.locator("#providers-1").get_by_role("button", name="Move up").click()
-    assert page.locator("#providers-1").bounding_box()["y"] < page.locator("#providers-0").bounding_box()["y"]
+    for index, (use, setting, value) in enumerate([("retry", "attempts", "7"), ("redact", "patterns", "E-\\d+\n(a")]):
+        page.get_by_text("Add another Middleware").click()
+        page.locator(f"[name=middleware-{index}-use]").select_option(use)
+        page.locator(f"[name=middleware-{index}-{use}-{setting}]").fill(value)
+    page.locator("#middleware-1").get_by_role("button", name="Move up").click()
+    assert page.locator("#middleware-1").bounding_box()["y"] < page.locator("#middleware-0").bounding_box()["y"]
     page.get_by_role("button", name="Save and continue").click()
-    expect(page.locator("#providers-1")).to_contain_text("not a name such as Europe/Paris")
-    page.locator("[name=providers-1-today-time_zone]").fill("Europe/Paris")
+    expect(page.locator("#middleware-1")).to_contain_text("(a, which is no regular expression")
+    page.locator("[name=middleware-1-redact-patterns]").fill("E-\\d+\n")
     page.get_by_role("button", name="Save and continue").click()
+    expect(page.get_by_label("Pipeline").locator("b")).to_have_text(["history", "redact", "retry", "large"])
 
-    page.get_by_role("link", name="View on site").click()
+    with page.expect_popup() as opened:
+        page.get_by_role("link", name="Try it").click()
+    ChatPage(opened.value).ask("I am E-12, ann@example.com")
+    assert model.calls[-1].messages[0][1].startswith("Be brief.\nBe kind.")
+    details = opened.value.get_by_role("complementary", name="Details")
+    details.get_by_text("Request to").click()
+    expect(details.locator("[data-sent] pre")).to_contain_text("I am [PRIVATE_1], [EMAIL_1]")
+    assert "attempts = 7" in new_site.manage("dump").stdout
+
+
+def test_an_admin_adds_an_mcp_server_lists_its_tools_and_picks_some(shop, open_chat, model):
+    page = open_chat(shop.person(admin=True), "/admin/catalog/mcpserver/add/").page
+    page.get_by_label("Name:").fill("second")
+    page.get_by_label("URL").fill(shop.mcp.url)
+    page.get_by_role("button", name="Test").click()
+    expect(page.get_by_role("alert")).to_contain_text("refused the token")
+    page.get_by_label("Token").fill(TOKEN)
+    page.get_by_role("button", name="Test").click()
+    expect(page.locator("output")).to_contain_text("Pay an amount.")
+    page.get_by_role("button", name="Save", exact=True).click()
+
+    page.goto(f"{shop.url}/admin/catalog/agent/")
+    page.get_by_role("link", name="Private", exact=True).click()
+    page.get_by_text("Add another Tool").click()
+    page.locator("[name=tools-0-use]").select_option("mcp")
+    page.get_by_role("combobox", name="Server").select_option("second")
+    for name in ("charts.draw", "refuse", "pay", "refuse"):
+        page.get_by_role("checkbox", name=name).click()
+    page.get_by_role("button", name="Save and continue").click()
+    expect(page.get_by_label("Pipeline")).to_contain_text("second, charts.draw, pay, asks first")
+    page.get_by_role("button", name="List the server’s tools").click()
+    expect(page.locator(".tool-picker input:checked")).to_have_count(2)
+
+    page.goto(f"{shop.url}/?agent=private")
     ChatPage(page).ask("Hi")
-    assert model.calls[-1].messages[0][1].startswith("Be brief.\nBe kind.\n\nToday is")
-    dumped = new_site.manage("dump").stdout
-    assert "attempts = 7" in dumped
-    assert dumped.index("Europe/Paris") < dumped.index("Asia/Tokyo")
+    assert model.calls[0].tools == ["charts_draw", "pay"]
 
 
 def test_an_agent_that_an_admin_limits_to_a_group_leaves_everyone_elses_picker(new_site, open_chat, model):

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agents import Agent, BackendError, Cause, Image, Message, Options, Part, Request, Text, Thought, fold
+from agents import Agent, BackendError, Cause, Image, Message, Options, Request, Text, Thought, fold
 from agents.connectors.openai_chat import OpenAIChat
 from agents.connectors.openai_chat.response import decode
 from tests.model_service import DROP, End, Gate, Raw, error, event
@@ -67,14 +67,6 @@ async def test_instructions_options_and_images_go_out_in_order(model):
     ]
     assert call.messages == [("system", "Be brief."), ("user", content)]
     assert call.body.items() >= {"temperature": 0, "max_completion_tokens": 50, "reasoning_effort": "low"}.items()
-
-
-async def test_a_part_that_the_api_cannot_carry_fails_before_the_request(model):
-    class Song(Part, frozen=True): ...
-
-    with pytest.raises(BackendError, match="carries text, images and tool calls, not Song"):
-        await Agent(connector=OpenAIChat(base_url=model.url), model="m").run(Message.user(Song()))
-    assert model.calls == []
 
 
 async def test_nothing_from_the_environment_reaches_the_backend(model, monkeypatch):

@@ -1,14 +1,18 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agents import Message, Text, Thought, WasThought, fold
+from agents import Message, Text, Thought, ToolCall, ToolResult, WasData, WasThought, fold
 from chatapp.rendering import parts
+from chatapp.rendering.cards import with_cards
 from chatapp.rendering.live import LiveView, so_far
 
 pieces = st.sampled_from(
     ["a ", "🍁", "**b", "**", "\n", "\n\n", "- c\n", "```py\n", "```\n", "[x]", "[x]: /y\n", "$z$"]
 )
-updates = st.one_of(pieces.map(Text), pieces.map(Text), pieces.map(Thought), st.just(WasThought()))
+ids = st.sampled_from("ab")
+calls = st.builds(ToolCall, ids, st.just("t"), state=st.sampled_from(["asked", "waiting"]))
+others = st.one_of(st.just(WasThought()), st.just(WasData("{}")), calls, st.builds(ToolResult, ids, pieces))
+updates = st.one_of(pieces.map(Text), pieces.map(Text), pieces.map(Thought), others)
 
 
 def follow(page, count, patches):
@@ -29,11 +33,11 @@ async def test_a_page_that_follows_the_patches_equals_one_that_has_just_loaded(b
     view, message, page = LiveView(), Message("ann"), []
     for batch in batches[:-1]:
         message = fold(message, batch)
-        follow(page, len(message.parts), await view.advance(message))
+        follow(page, len(with_cards(message)), await view.advance(message))
         assert list(map(tuple, page)) == so_far(message)
     message = fold(message, batches[-1] if batches else [])
-    follow(page, len(message.parts), await view.finish(message))
-    assert list(map(tuple, page)) == [parts.blocks(part) for part in message.parts]
+    follow(page, len(with_cards(message)), await view.finish(message))
+    assert list(map(tuple, page)) == [parts.blocks(part) for part in with_cards(message)]
 
 
 async def test_the_bytes_sent_grow_with_the_reply_and_not_with_its_square():
