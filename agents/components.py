@@ -42,6 +42,7 @@ class Setting(msgspec.Struct, frozen=True):
     title: str
     description: str
     default: Any
+    required: bool
     secret: bool
     address: bool
     refers: str
@@ -66,7 +67,7 @@ class Component(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields
     def settings(cls) -> tuple[Setting, ...]:
         info = msgspec.inspect.type_info(cls)
         assert isinstance(info, msgspec.inspect.StructType)
-        return tuple(map(_describe, info.fields))
+        return tuple(sorted(map(_describe, info.fields), key=lambda setting: not setting.required))
 
     def __repr__(self) -> str:
         shown = [f"{s.name}={'…' if s.secret else repr(getattr(self, s.name))}" for s in self.settings()]
@@ -82,6 +83,7 @@ def _describe(field: msgspec.inspect.Field) -> Setting:
         title=schema.get("title") or field.name.replace("_", " ").capitalize(),
         description=schema.get("description", ""),
         default=None if field.default is msgspec.NODEFAULT else field.default,
+        required=field.required,
         secret="secret" in extra,
         address="address" in extra,
         refers=extra.get("refers", ""),

@@ -9,7 +9,7 @@ from agents.calls import waiting
 from agents.components import Layer
 from agents.errors import BackendError, RefusedError
 from agents.messages import Message
-from agents.parts import Update
+from agents.parts import ToolCall, Update
 from agents.pipeline import Handler, Request, Stream
 from agents.registry import middleware
 from agents.updates import fold
@@ -54,7 +54,7 @@ class Log(Layer, frozen=True):
             "ending": ending or ("waiting" if waiting(reply) else about.get("finish", "stop")),
             "seconds": round(seconds, 3),
             **about.get("usage", {}),
-            "tools": [call.name for call in reply.calls],
+            "tools": [call.name for call in updates if isinstance(call, ToolCall) and call.state == "claimed"],
         }
         if self.content:
             line |= {"question": "\n\n".join(message.text for message in request.messages), "answer": reply.text}

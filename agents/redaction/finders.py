@@ -1,11 +1,12 @@
 """Where a text holds private values. It loads large tables, and a search may be slow: keep it off the event loop."""
 
 from collections.abc import Callable, Iterator
+from functools import cache
 from typing import NamedTuple
 
 import regex
 from phonenumbers import Leniency, PhoneNumberMatcher
-from stdnum import iban, luhn
+from stdnum import iban, luhn, numdb
 
 Span = tuple[int, int]
 
@@ -100,7 +101,14 @@ def _is_card(digits: str) -> bool:
 
 
 def _is_iban(characters: str) -> bool:
-    return len(characters) >= 15 and iban.is_valid(characters, check_country=False)
+    return len(characters) == _iban_length(characters[:2].upper()) and iban.is_valid(characters, check_country=False)
+
+
+@cache
+def _iban_length(country: str) -> int:
+    """Checking each word of a hex dump in full would take seconds."""
+    structure = numdb.get("iban").info(country)[0][1].get("bban", "")
+    return 4 + sum(map(int, regex.findall(r"\d+", structure)))
 
 
 def _dialable(text: str, region: str) -> Iterator[Span]:

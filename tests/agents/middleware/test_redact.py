@@ -83,8 +83,8 @@ async def test_what_only_looks_private_is_left_alone(text):
 
 async def test_kinds_can_be_turned_off_and_a_region_and_patterns_added():
     redact = Redact(emails=False, region="es", patterns=[r"EMP-\d+", r"Client: \K\w+"])
-    sent, _ = await parrot("a@example.com, 612 345 678, EMP-7. Client: Acme. Ask Acme.", redact)
-    assert sent == "a@example.com, [PHONE_1], [PRIVATE_1]. Client: [PRIVATE_2]. Ask [PRIVATE_2]."
+    sent, _ = await parrot("a@example.com, 612 345 678, EMP-7. Client: Acme. Ask Acme, not Acmes.", redact)
+    assert sent == "a@example.com, [PHONE_1], [PRIVATE_1]. Client: [PRIVATE_2]. Ask [PRIVATE_2], not Acmes."
 
 
 pieces = st.sampled_from(["a@example.com", "+14155552671", "[EMAIL_1]", "[EMAIL_", "[", "]", "1", " ", "\n", "é"])
