@@ -16,6 +16,7 @@ from agents.updates import Window, fold
 # begins with the same message for many turns.
 FILL_AFTER_CUT = 0.75
 FIRST_READ = 16
+FIRST_READ_IF_UNLIMITED = 256  # All will be wanted, unless an overflow has moved the start.
 # After each overflow that the backend reports, this much of what was first sent is kept.
 KEPT_AFTER_OVERFLOW = (1 / 2, 1 / 4, 1 / 16, 0)
 
@@ -53,7 +54,9 @@ class Recall:
             earlier, request = shorter, request.replace(reply=fold(request.reply, updates))
 
     async def _fitting(self, history: History, request: Request) -> tuple[Message, ...]:
-        earlier = await history.since(history.length - FIRST_READ)
+        earlier = await history.since(
+            history.length - (FIRST_READ if request.context_tokens else FIRST_READ_IF_UNLIMITED)
+        )
         start = await _last_start(request, history, earlier)
         if not request.context_tokens:
             return await history.since(start)

@@ -59,9 +59,13 @@ class AgentQuerySet(models.QuerySet["Agent"]):
             return self
         return self.filter(Q(access=None) | Q(access__group__user=user)).distinct()
 
-    def current(self, slug: str) -> "Agent":
+    def current(self, slug: str, user: User | None = None) -> "Agent":
         """The agent as it is now, from memory if it has not changed. A stack is only ever saved with its agent."""
-        return _load(*self.values_list("pk", "changed_at").get(slug=slug))
+        pk, changed_at, is_limited = self.filter(slug=slug).values_list("pk", "changed_at", "access")[:1].get()
+        # This runs for each message, and an agent that is open to all can do without the costlier query.
+        if user and is_limited and not self.usable_by(user).filter(pk=pk).exists():
+            raise Agent.DoesNotExist
+        return _load(pk, changed_at)
 
 
 class Agent(models.Model):

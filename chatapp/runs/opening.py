@@ -99,7 +99,7 @@ def _zone(name: str) -> tzinfo:
 
 def _agent(user: User, slug: str) -> tuple[Agent, agents.Agent]:
     try:
-        row = Agent.objects.usable_by(user).current(slug)
+        row = Agent.objects.current(slug, user)
         return row, row.built
     except Agent.DoesNotExist:
         raise RefusalError("That agent is no longer available to you. Reload the page and pick another.") from None
