@@ -53,7 +53,7 @@ def _value(node: ast.expr, source: bytes) -> Number:
         case ast.BinOp(left, sign, right) if type(sign) in _OPERATORS:
             value = _OPERATORS[type(sign)](_value(left, source), _value(right, source))
         case ast.Call(ast.Name(name), arguments, []) if name in _FUNCTIONS:
-            value = _FUNCTIONS[name](*[_value(argument, source) for argument in arguments])
+            value = _apply(name, [_value(argument, source) for argument in arguments])
         case _:
             raise ToolError(f"{ast.unparse(node)[:80]} is not arithmetic. Write numbers without commas or units.")
     if isinstance(value, complex):
@@ -63,6 +63,15 @@ def _value(node: ast.expr, source: bytes) -> Number:
     if _size(exact := Fraction(value)) >= _LIMIT:
         raise OverflowError
     return exact
+
+
+def _apply(name: str, numbers: list[Number]) -> Any:
+    """What is made of an inexact number is inexact. Its last digits are noise, which must not decide a rounding."""
+    if not any(isinstance(number, float) for number in numbers):
+        return _FUNCTIONS[name](*numbers)
+    if name in ("floor", "ceil", "round"):
+        numbers = [Fraction(f"{number:.15g}") if isinstance(number, float) else number for number in numbers]
+    return float(_FUNCTIONS[name](*numbers))
 
 
 def _size(number: Fraction) -> int:

@@ -20,6 +20,10 @@ class History:
         history._loaded = tuple(messages)
         return history
 
+    @property
+    def loaded(self) -> tuple[Message, ...]:
+        return self._loaded
+
     async def since(self, index: int) -> tuple[Message, ...]:
         """The messages from this position to the end."""
         wanted = self.length - max(index, 0)

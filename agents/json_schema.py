@@ -24,7 +24,8 @@ def checker(schema: dict[str, Any]) -> Callable[[str], Any]:
         raise ValueError(f"This is not a JSON Schema: {error.message} - at `{error.json_path}`") from None
     except Unresolvable:
         raise ValueError(f"The schema refers to {reference}, which is not inside it.") from None
-    validator = kind(schema, registry=Registry())  # The default registry would fetch a `$ref` from the web.
+    # The default registry would fetch a `$ref` from the web.
+    validator = kind(schema, registry=Registry(), format_checker=kind.FORMAT_CHECKER)
 
     def check(text: str) -> Any:
         value = msgspec.json.decode(text)

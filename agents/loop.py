@@ -8,17 +8,20 @@ from itertools import pairwise
 
 from msgspec.structs import replace
 
+from agents import tokens
 from agents.calls import open_calls, unfinished
 from agents.ledger import Ledger
 from agents.messages import Message
 from agents.model_call import call_model
 from agents.parts import ToolCall, ToolResult, Update
 from agents.pipeline import Request, Stream
+from agents.recall import NoRoomError
 from agents.tool import ToolError
 from agents.tool_call import call_tool, prepare
 from agents.updates import Finish, Notice, fold
 
 MAX_CALLS_PER_ROUND = 32
+MIN_RESULT_TOKENS = 50
 
 Traffic = list[ToolCall | ToolResult]
 
@@ -43,6 +46,7 @@ class Loop:
                     yield part
                 if open_calls(reply := fold(reply, traffic)):
                     return  # No coroutine waits for a person.
+                _check_window(request.replace(reply=reply))
 
             asked = request.replace(messages=(*request.messages, reply)) if reply.parts else request
             if last := _rounds(reply) >= self.max_rounds:
@@ -54,6 +58,8 @@ class Loop:
             async with aclosing(call_model(asked)) as stream:
                 async for update in stream:
                     if isinstance(update, ToolCall):
+                        if len(new) > MAX_CALLS_PER_ROUND:  # The first one too many is told so, for them all.
+                            continue
                         new.append(update := _received(update, asked, new))
                     updates.append(update)
                     yield update
@@ -73,9 +79,10 @@ class Loop:
             traffic += self._next_state(request, call, within_limit=index < MAX_CALLS_PER_ROUND)
         claimed = [part for part in traffic if isinstance(part, ToolCall) and part.state == "claimed"]
         await self.ledger.record(traffic)
+        share = _share_of_window(request, len(claimed))
 
         async def run(call: ToolCall) -> None:
-            traffic.append(result := await call_tool(request, call, self.max_result_characters))
+            traffic.append(result := await call_tool(request, call, self.max_result_characters, share))
             await self.ledger.record([result])
 
         try:
@@ -97,7 +104,9 @@ class Loop:
                 return [claim] if self.ledger.claim(request.reply.id, call) else [unfinished(claim)]
         try:
             if not within_limit:
-                raise ToolError(f"This call was not run: the limit is {MAX_CALLS_PER_ROUND} calls at once.")
+                raise ToolError(
+                    f"This call and any after it were not run: the limit is {MAX_CALLS_PER_ROUND} calls at once."
+                )
             tool, _ = prepare(request, call)  # Nobody is asked to approve a call that cannot run.
         except ToolError as error:
             return [call, ToolResult(call.id, str(error), "failed")]
@@ -109,6 +118,21 @@ def _received(call: ToolCall, request: Request, siblings: list[ToolCall]) -> Too
     taken = {other.id for message in request.messages for other in message.calls} | {other.id for other in siblings}
     unique = call.id if call.id and call.id not in taken else secrets.token_hex(5)[:9]
     return replace(call, id=unique, state="asked", decided_by="")
+
+
+def _share_of_window(request: Request, calls: int) -> int | None:
+    """Tokens for each result. A round gets half of what the turn has left, so that later rounds get some too."""
+    if not (window := request.context_tokens):
+        return None
+    left = tokens.for_prompt(window, request) - tokens.of_request(request.replace(messages=request.messages[-1:]))
+    return max(min(left // 2 // max(calls, 1), window // 4), MIN_RESULT_TOKENS)
+
+
+def _check_window(request: Request) -> None:
+    """Some backends cut a long request without a word. Told of an overflow, the history makes room for the results."""
+    window, has_history = request.context_tokens, request.history and request.omitted < request.history.length
+    if window and has_history and tokens.of_request(request) > tokens.for_prompt(window, request):
+        raise NoRoomError
 
 
 def _rounds(reply: Message) -> int:

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from agents import tokens
 from agents.calls import open_calls
+from agents.cuts import shortened
 from agents.errors import BackendError, Cause, RunError
 from agents.messages import Message
 from agents.parts import Part, Text, Update
@@ -62,7 +63,9 @@ class Output:
 
     async def __call__(self, request: Request, call_next: Handler) -> Stream:
         request = request.instruct(self._instruction)
-        request = request.replace(chat_middleware=(*request.chat_middleware, self._constrain))
+        request = request.replace(
+            output_schema=self.schema, chat_middleware=(*request.chat_middleware, self._constrain)
+        )
         for is_repair in (False, True):
             updates: list[Update] = []
             async for update in call_next(request):
@@ -76,7 +79,7 @@ class Output:
             try:
                 await asyncio.to_thread(self.parse, text)
             except (ValueError, RecursionError) as error:
-                problem = str(error)[:MAX_PROBLEM]
+                problem = shortened(str(error), MAX_PROBLEM)
             else:
                 yield WasData(text)
                 return
@@ -93,9 +96,9 @@ class Output:
     async def _constrain(self, request: Request, call_next: Handler) -> Stream:
         """Ask the backend to enforce the schema too. Not all can, and several then stop calling tools."""
         if request.purpose == "reply" and not request.tools:
-            begun = False
+            begun, options = False, replace(request.options, schema=request.output_schema)
             try:
-                async for update in call_next(request.replace(options=replace(request.options, schema=self.schema))):
+                async for update in call_next(request.replace(options=options)):
                     begun = begun or isinstance(update, Part)
                     yield update
                 return

@@ -9,7 +9,8 @@ import regex
 # Scripts that put no space between words are matched by character.
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 _LETTER = rf"[\p{{L}}\p{{N}}\p{{M}}--[{_UNSPACED}]]"
-_TOKEN = regex.compile(rf"{_LETTER}[{_LETTER}\p{{Cf}}]*|[^\s*_`~\p{{Pd}}\p{{Cf}}]", regex.VERSION1)
+_ESCAPE = r"\\(?:[nrt]|\Z)(*SKIP)(*FAIL)"  # How JSON breaks a line.
+_TOKEN = regex.compile(rf"{_ESCAPE}|{_LETTER}[{_LETTER}\p{{Cf}}]*|[^\s*_`~\p{{Pd}}\p{{Cf}}]", regex.VERSION1)
 _INVISIBLE = regex.compile(r"\p{Cf}")
 
 
@@ -35,6 +36,8 @@ class Phrases:
     @staticmethod
     def last_word(text: str) -> int:
         """Where the word begins that more text might lengthen."""
+        if text.endswith("\\"):
+            return len(text) - 1
         tokens = list(_TOKEN.finditer(text))
         return tokens[-1].start() if tokens and tokens[-1].end() == len(text) else len(text)
 

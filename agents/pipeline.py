@@ -44,6 +44,8 @@ class Request(msgspec.Struct, frozen=True, kw_only=True):
     user: User = User()
     instructions: str = ""
     options: Options = Options()
+    output_schema: dict[str, Any] | None = None
+    """What the reply's text has to fit, as JSON, whether or not the backend is asked to see to it."""
     tools: "tuple[Tool, ...]" = ()
     chat_middleware: tuple[Middleware, ...] = ()
     """Wraps each model call of this run."""
@@ -58,6 +60,8 @@ class Request(msgspec.Struct, frozen=True, kw_only=True):
     """Why a model is being called."""
     call: ToolCall | None = None
     """At the function level, the call to run."""
+    scratch: dict[str, Any] = {}
+    """The one thing that all requests of a run share and may change. A layer keeps its notes here, under its name."""
     step: "Step | None" = None
     """Where in the trace this request is, if the run is traced."""
     telemetry: "Telemetry | None" = None

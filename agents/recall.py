@@ -9,8 +9,9 @@ from agents.errors import BackendError, Cause
 from agents.history import History
 from agents.messages import Message
 from agents.parts import Part, ToolResult, Update
+from agents.perspective import WITHHELD
 from agents.pipeline import Handler, Request, Stream
-from agents.updates import Window, fold
+from agents.updates import Remember, WasThought, Window, fold
 
 # Backends cache a prompt by its beginning. A full window is therefore cut back further than it has to be, and then
 # begins with the same message for many turns.
@@ -19,6 +20,17 @@ FIRST_READ = 16
 FIRST_READ_IF_UNLIMITED = 256  # All will be wanted, unless an overflow has moved the start.
 # After each overflow that the backend reports, this much of what was first sent is kept.
 KEPT_AFTER_OVERFLOW = (1 / 2, 1 / 4, 1 / 16, 0)
+
+STAND_IN = "stand_in"
+"""A reply whose metadata has this key was asked of another model, whose window says nothing about the agent's own."""
+
+
+class NoRoomError(BackendError):
+    """Raised from inside the history layer, for it to leave out more and carry on."""
+
+    def __init__(self) -> None:
+        super().__init__(Cause.OVERFLOW)
+        self.explanation = "Older messages had to make room for the tools' results."
 
 
 @dataclass(frozen=True)
@@ -48,7 +60,10 @@ class Recall:
                 smaller = (_newest_turns(fitting, int(sent * share), request) for share in shares)
                 shorter = next((kept for kept in smaller if len(kept) < len(earlier)), None)
                 if shorter is None:
-                    yield _window(request, history, fitting)  # The history was not at fault, so later turns keep it.
+                    # The history was not at fault, so later turns keep it. If the question was, they go without it.
+                    yield _window(request, history, fitting)
+                    if not (reply := fold(request.reply, updates)).parts and STAND_IN not in reply.metadata:
+                        yield Remember(WITHHELD, True)
                     raise
             # Tools may have run already. The loop carries on from the reply so far, and runs none of them again.
             earlier, request = shorter, request.replace(reply=fold(request.reply, updates))
@@ -74,7 +89,10 @@ class Recall:
 async def _last_start(request: Request, history: History, recent: Sequence[Message]) -> int:
     """Where the window began the last time that this agent was asked, if it is still the same window."""
     for message in reversed((*recent, request.reply)):
-        if message.name == request.agent and (window := message.metadata.get("window")):
+        about = message.metadata
+        if message.name == request.agent and (window := about.get("window")):
+            if about.get(WITHHELD) or STAND_IN in about:
+                continue
             start = int(window["omitted"])
             if (window["model"], window["size"]) != (request.model, request.context_tokens) or not start:
                 break
@@ -87,8 +105,8 @@ async def _last_start(request: Request, history: History, recent: Sequence[Messa
 def _newest_turns(earlier: tuple[Message, ...], room: int, request: Request) -> tuple[Message, ...]:
     """A question and its answers stay or go together, and a call is in one message with its result."""
     start = len(earlier)
-    for index in reversed(range(len(earlier))):
-        if (room := room - tokens.of_message(earlier[index], request)) < 0:
+    for index, size in reversed(list(enumerate(tokens.of_each(earlier, request)))):
+        if (room := room - size) < 0:
             break
         if earlier[index].role == "user":
             start = index
@@ -96,7 +114,7 @@ def _newest_turns(earlier: tuple[Message, ...], room: int, request: Request) -> 
 
 
 def _size(messages: Sequence[Message], request: Request) -> int:
-    return sum(tokens.of_message(message, request) for message in messages)
+    return sum(tokens.of_each(messages, request))
 
 
 def _window(request: Request, history: History, earlier: tuple[Message, ...]) -> Window:
@@ -108,5 +126,5 @@ def _window(request: Request, history: History, earlier: tuple[Message, ...]) ->
 
 def _ends_in_mid_answer(updates: Sequence[Update]) -> bool:
     """Whether the call that failed had said something, which another call would repeat."""
-    last = next((update for update in reversed(updates) if isinstance(update, Part)), None)
-    return last is not None and not isinstance(last, ToolResult)
+    last = next((update for update in reversed(updates) if isinstance(update, Part | WasThought)), None)
+    return last is not None and not isinstance(last, ToolResult | WasThought)

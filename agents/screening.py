@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from agents.cuts import safe_end
 from agents.errors import RefusedError
 
 if TYPE_CHECKING:
@@ -50,6 +51,7 @@ class ModerationSieve:
         self._held += text
         if not self._held or (len(self._held) < PASSAGE and not last):
             return ""
-        await self.check(self._before[-PASSAGE:] + self._held)
-        self._before, self._held = self._held, ""
+        end = len(self._held) if last else safe_end(self._held, len(self._held) - 1)
+        await self.check(self._before + self._held[:end])
+        self._before, self._held = self._held[:end], self._held[end:]
         return self._before

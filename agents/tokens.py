@@ -1,9 +1,12 @@
 """Sizes in tokens. No backend's tokenizer is at hand, so these err on the high side for English, code and CJK alike."""
 
+from collections.abc import Sequence
+
 import msgspec
 
 from agents.messages import Message
 from agents.parts import Data, Image, Text, ToolCall, ToolResult
+from agents.perspective import audible
 from agents.pipeline import Request
 
 BYTES_PER_TOKEN = 3
@@ -31,10 +34,15 @@ def of_message(message: Message, reader: Request) -> int:
     return tokens
 
 
+def of_each(messages: Sequence[Message], reader: Request) -> list[int]:
+    heard = set(map(id, audible(messages)))
+    return [of_message(message, reader) if id(message) in heard else 0 for message in messages]
+
+
 def of_request(request: Request) -> int:
     tools = [(tool.name, tool.description, tool.schema) for tool in request.tools]
     tokens = of_text(request.instructions) + len(msgspec.json.encode(tools)) // BYTES_PER_TOKEN
-    return tokens + sum(of_message(message, request) for message in (*request.messages, request.reply))
+    return tokens + sum(of_each(request.messages, request)) + of_message(request.reply, request)
 
 
 def for_prompt(window: int, request: Request) -> int:

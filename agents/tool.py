@@ -1,9 +1,12 @@
 """A tool: something that a model can ask to have run. Any typed Python function is one."""
 
 import asyncio
+import contextvars
 import inspect
 import re
 from collections.abc import Awaitable, Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import Any, Self, get_type_hints
 
 import msgspec
@@ -12,6 +15,9 @@ from agents.pipeline import Request
 
 TIMEOUT = 60.0
 NAME = re.compile(r"[a-zA-Z0-9_-]{1,64}")  # What every backend accepts.
+
+# Not the event loop's own few threads, which tools that hang would take from every reply.
+_threads = ThreadPoolExecutor(64, "tool")
 
 
 class ToolError(Exception):
@@ -59,7 +65,8 @@ class Tool(msgspec.Struct, frozen=True, kw_only=True):
             arguments |= {name: request for name, hint in hints.items() if hint is Request}
             if inspect.iscoroutinefunction(function):
                 return await function(**arguments)
-            return await asyncio.to_thread(function, **arguments)
+            call = partial(contextvars.copy_context().run, function, **arguments)
+            return await asyncio.get_running_loop().run_in_executor(_threads, call)
 
         return cls(
             name=function.__name__,

@@ -10,6 +10,7 @@ from typing import Any
 import msgspec
 
 from agents import tokens
+from agents.cuts import shortened
 from agents.parts import Image, Text, ToolCall, ToolResult, Update
 from agents.pipeline import Handler, Request, Stream, chain
 from agents.tool import Tool, ToolError
@@ -20,19 +21,19 @@ MAX_IMAGES = 10
 logger = logging.getLogger(__name__)
 
 
-async def call_tool(request: Request, call: ToolCall, max_characters: int) -> ToolResult:
+async def call_tool(request: Request, call: ToolCall, max_characters: int, max_tokens: int | None) -> ToolResult:
     """A tool's failure is a result for the model. A middleware's exception is raised."""
     async with aclosing(chain(request.function_middleware, _traced, request.replace(call=call))) as stream:
         updates = [update async for update in stream]
     text = "".join([update.text for update in updates if isinstance(update, Text)])
     images = [update for update in updates if isinstance(update, Image)]
-    if request.context_tokens:  # One result may not crowd out the conversation.
-        max_characters = min(max_characters, len(text) * (request.context_tokens // 4) // (tokens.of_text(text) or 1))
-    if len(text) > max_characters:
-        text = f"{text[:max_characters]}\n[Cut off after {max_characters:,} of {len(text):,} characters.]"
+    text = text.encode(errors="replace").decode()  # Half of a surrogate pair cannot be stored.
+    if max_tokens:
+        max_characters = min(max_characters, len(text) * max_tokens // (tokens.of_text(text) or 1))
+    if len(kept := shortened(text, max_characters)) < len(text):
+        text = f"{kept}\n[Cut off after {len(kept):,} of {len(text):,} characters.]"
     if len(images) > MAX_IMAGES:
         text += f"\n[Only the first {MAX_IMAGES} of {len(images)} images are kept.]"
-    text = text.encode(errors="replace").decode()  # Half of a surrogate pair cannot be stored.
     return ToolResult(call.id, text, "failed" if Finish("failed") in updates else "done", tuple(images[:MAX_IMAGES]))
 
 
@@ -63,7 +64,9 @@ async def _run(request: Request) -> Stream:
             updates = _as_updates(await tool.run(arguments, request))
     except ToolError as error:
         updates = [Text(str(error)), Finish("failed")]
-    except Exception as error:
+    except (Exception, asyncio.CancelledError) as error:
+        if (task := asyncio.current_task()) and task.cancelling():  # Otherwise the tool was cancelled from within.
+            raise
         if deadline.expired():
             problem = f"The tool did not finish within {tool.timeout:g} s. It may have taken effect all the same."
         else:

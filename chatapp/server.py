@@ -14,7 +14,7 @@ if sys.platform != "win32":
 
     asyncio.set_event_loop_policy(uvloop.EventLoopPolicy())  # Daphne makes its loop on import.
 
-from daphne import http_protocol
+from daphne import http_protocol, ws_protocol
 from daphne import server as daphne
 from daphne.endpoints import build_endpoint_description_strings
 from django.conf import settings
@@ -72,6 +72,17 @@ async def _feed(body: IO[bytes], queue: asyncio.Queue[dict[str, Any]]) -> None:
     await asyncio.to_thread(body.close)
 
 
+class Socket(ws_protocol.WebSocketProtocol):  # type: ignore[misc]
+    """The limit on a message's size is meant for what arrives. Autobahn would apply it to a snapshot too."""
+
+    def sendMessage(self, *args: Any, **kwargs: Any) -> None:  # noqa: N802
+        self.maxMessagePayloadSize = 0
+        try:
+            super().sendMessage(*args, **kwargs)
+        finally:
+            self.maxMessagePayloadSize = settings.MAX_MESSAGE_BYTES
+
+
 class Server(daphne.Server):  # type: ignore[misc]
     def __init__(self, host: str, port: int, on_listening: Callable[[int], None]) -> None:
         (endpoint,) = build_endpoint_description_strings(host=host, port=port)
@@ -87,6 +98,7 @@ class Server(daphne.Server):  # type: ignore[misc]
 
     def run(self) -> None:
         http_protocol.WebRequest = Request  # Daphne's factory names the class, and offers no other way in.
+        ws_protocol.WebSocketFactory.protocol = Socket
         super().run()
 
     def listen_success(self, port: Any) -> None:

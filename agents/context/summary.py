@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from agents import tokens
 from agents.components import Provider
+from agents.cuts import safe_end, shortened
 from agents.errors import BackendError, Cause
 from agents.history import History
 from agents.messages import Message
@@ -53,7 +54,7 @@ class Summary(Provider, frozen=True):
                 yield Progress("Summarising the earlier conversation")
                 async with aclosing(self._renew(request, notes, uncovered)) as updates:
                     async for update in updates:
-                        notes = update.value if isinstance(update, Remember) else notes
+                        notes = update.value if isinstance(update, Remember) and update.key == KEY else notes
                         yield update
             if notes["text"]:
                 yield Notice("A summary stood in for what was left out.")
@@ -71,9 +72,10 @@ class Summary(Provider, frozen=True):
         try:
             for portion in portions[-MAX_CALLS:]:
                 updates = await self._ask(request, f"Notes so far:\n{text or 'None.'}\n\nNew messages:\n{portion}")
-                for usage in (update for update in updates if isinstance(update, Usage)):
-                    yield usage
-                if not (text := fold(Message(KEY), updates).text.strip()[: self.max_tokens * 6]):
+                for update in updates:
+                    if isinstance(update, Usage | Remember):
+                        yield update
+                if not (text := shortened(fold(Message(KEY), updates).text.strip(), self.max_tokens * 6)):
                     raise BackendError(Cause.UNREADABLE)
         except BackendError as error:
             yield Notice(f"What was left out could not be summarised. {error.explanation}")
@@ -87,6 +89,7 @@ class Summary(Provider, frozen=True):
             instructions=TASK.format(words=self.max_tokens // 2),
             messages=(Message.user(text),),
             tools=(),
+            output_schema=None,
             options=replace(request.options, max_tokens=None),  # A limit would count a reasoning model's thoughts.
         )
         async with aclosing(call_model(asked)) as stream:
@@ -110,4 +113,8 @@ def _portions(messages: Sequence[Message], room: int) -> Iterator[str]:
     """What was said, in pieces that each fit one call. Thoughts and tool traffic are no part of it."""
     transcript = "\n\n".join([str(message) for message in audible(messages) if message.text])
     length = max(len(transcript) * room // (tokens.of_text(transcript) or 1), 1)
-    return (transcript[start : start + length] for start in range(0, len(transcript), length))
+    start = 0
+    while start + length < len(transcript):
+        yield transcript[start : (start := safe_end(transcript, start + length, start))]
+    if rest := transcript[start:]:
+        yield rest

@@ -2,8 +2,8 @@
 
 import asyncio
 import contextvars
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager, suppress
 from typing import TYPE_CHECKING
 
 from agents.mcp.server import Server, ServerError
@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from mcp import Client
 
 IDLE_SECONDS = 600
+PROBE_SECONDS = 5
 
 _sessions: dict[bytes, dict[str, "_Session"]] = {}
 _holders: set[asyncio.Task[None]] = set()
@@ -22,6 +23,8 @@ class _Session:
 
     def __init__(self, server: Server) -> None:
         self.calls = 0
+        self.working = 0
+        """Calls that have been sent. A server may well answer nothing else until they end."""
         self.failure = ServerError("The connection was closed.")
         self._client: Client | None = None
         self._ready, self._used, self._closing = asyncio.Event(), asyncio.Event(), False
@@ -53,6 +56,28 @@ class _Session:
         self._closing = True
         self._used.set()
 
+    async def answers(self, client: "Client") -> bool:
+        """If it does not, or the caller cannot wait, the session is closed."""
+        from mcp import MCPError
+
+        answered = False
+        try:
+            with suppress(MCPError, TimeoutError):
+                await asyncio.wait_for(client.list_tools(), PROBE_SECONDS)  # The newest protocol has no ping.
+                answered = True
+        finally:
+            if not answered:
+                self.close()
+        return answered
+
+    @contextmanager
+    def at_work(self) -> Iterator[None]:
+        self.working += 1
+        try:
+            yield
+        finally:
+            self.working -= 1
+
     @asynccontextmanager
     async def use(self) -> AsyncIterator["Client | None"]:
         self.calls += 1
@@ -71,26 +96,18 @@ async def session(server: Server, user_id: str) -> AsyncIterator["Client"]:
     if (old := pool.pop(user_id, None)) and old.is_open:
         pool[user_id] = old  # The least recently used come first.
         async with old.use() as client:
-            if client and await _answers(client):
-                yield client
+            if client and (old.working or await old.answers(client)):
+                with old.at_work():
+                    yield client
                 return
-        old.close()
     if not (new := pool.get(user_id)) or not new.is_open:
         _make_room(pool, server.max_sessions)
         new = pool[user_id] = _Session(server)
     async with new.use() as client:
         if not client:
             raise new.failure
-        yield client
-
-
-async def _answers(client: "Client") -> bool:
-    from mcp import MCPError
-
-    with suppress(MCPError):
-        await client.list_tools()  # The newest protocol has no ping.
-        return True
-    return False
+        with new.at_work():
+            yield client
 
 
 def _make_room(pool: dict[str, _Session], limit: int) -> None:

@@ -5,8 +5,9 @@ from msgspec import Meta
 from agents.components import Backend, Layer
 from agents.errors import BackendError, Cause
 from agents.pipeline import Handler, Request, Stream
+from agents.recall import STAND_IN
 from agents.registry import middleware
-from agents.updates import Notice, Progress
+from agents.updates import Notice, Progress, Remember
 
 # A content filter is not there to be got round, and the history recovers from an overflow by itself.
 _FINAL = (Cause.FILTERED, Cause.OVERFLOW)
@@ -27,21 +28,30 @@ class Fallback(Layer, frozen=True):
         listed = [layer for layer in request.chat_middleware if isinstance(layer, Fallback)]
         others = listed if self is listed[0] and request.purpose != "moderation" else []
         attempts = [request, *(other.redirect(request) for other in others)]
-        first_fault = None
+        faults: list[BackendError] = []
         for attempt in attempts:
             begun = False
             try:
                 async for update in call_next(attempt):
                     if not begun and not isinstance(update, Progress):
                         begun = True
-                        if first_fault:
-                            yield Notice(f"{attempt.model} answered in place of {request.model}. {first_fault}")
+                        if faults:
+                            yield Remember(STAND_IN, attempt.model)
+                            yield Notice(
+                                f"{attempt.model} answered in place of {request.model}. {faults[0].explanation}"
+                            )
                     yield update
                 return
             except BackendError as error:
-                if begun or error.cause in _FINAL or attempt is attempts[-1]:
+                if faults and error.cause == Cause.OVERFLOW:
+                    yield Remember(STAND_IN, attempt.model)
+                if begun or error.cause in _FINAL or not others:
                     raise
-                first_fault = first_fault or error.explanation
+                faults.append(error)
+        later = [f"Then {attempt.model}: {fault}" for attempt, fault in zip(attempts[1:], faults[1:], strict=True)]
+        raise BackendError(faults[0].cause, " ".join([faults[0].detail, *later]), retry_after=faults[0].retry_after)
 
     def redirect(self, request: Request) -> Request:
-        return request.replace(connector=self.backend, model=self.model, vision=request.vision and self.vision)
+        tools = request.tools if getattr(self.backend, "takes_tools", True) else ()
+        vision = request.vision and self.vision
+        return request.replace(connector=self.backend, model=self.model, vision=vision, tools=tools)

@@ -70,9 +70,11 @@ class Guard(Layer, frozen=True):
     async def _moderate(self, request: Request, text: str) -> None:
         if not (self.backend and text.strip()):
             return
-        asked = request.replace(purpose="moderation", connector=self.backend, model=self.model, instructions="")
+        asked = request.replace(purpose="moderation", connector=self.backend, model=self.model, output_schema=None)
         try:
-            async with aclosing(call_model(asked.replace(messages=(Message.user(text),), tools=()))) as stream:
+            async with aclosing(
+                call_model(asked.replace(messages=(Message.user(text),), instructions="", tools=()))
+            ) as stream:
                 updates = [update async for update in stream]
         except BackendError as error:
             raise RunError(f"The text could not be moderated. {error.explanation}", error.detail) from None

@@ -12,9 +12,12 @@ from agents.pipeline import Handler, Request, Stream
 from agents.redaction.placeholders import Placeholders, RestoringSieve
 from agents.registry import middleware
 from agents.sieve import sift
+from agents.updates import Remember
 
 if TYPE_CHECKING:
     from agents.redaction.search import Search
+
+KEY = "redacted"
 
 
 @middleware.register("redact")
@@ -40,11 +43,23 @@ class Redact(Layer, frozen=True):
         _search(self)
 
     async def __call__(self, request: Request, call_next: Handler) -> Stream:
+        # A value that only its label gave away may be repeated where the label is out of sight: in a later turn, a
+        # summary or a passage to moderate. So the run keeps such values, and so does each reply that repeats one.
+        known, repeated = request.scratch.setdefault(KEY, ({}, dict(request.reply.metadata.get(KEY, {}))))
+        for message in (*(request.history.loaded if request.history else ()), *request.messages, request.reply):
+            known |= message.metadata.get(KEY, {})
         placeholders = Placeholders()
-        stream = call_next(await asyncio.to_thread(placeholders.hide, request, _search(self)))
-        async for update in sift(stream, partial(RestoringSieve, placeholders)) if placeholders else stream:
+        stream = call_next(await asyncio.to_thread(placeholders.hide, request, _search(self), known))
+        sieve = partial(RestoringSieve, placeholders, in_json=bool(request.output_schema))
+        async for update in sift(stream, sieve) if placeholders else stream:
             if isinstance(update, ToolCall):
                 update = replace(update, arguments=arguments.rewrite(update.arguments, placeholders.restore))
+            if new := {
+                value: known[value] for value in placeholders.restored if value in known and value not in repeated
+            }:
+                repeated |= new
+                yield Remember(KEY, dict(repeated))
+            placeholders.restored.clear()
             yield update
 
 

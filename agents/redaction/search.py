@@ -26,11 +26,13 @@ class Search:
         self._seen: dict[bytes, list[Find]] = {}
         self._weight = 0
 
-    def __call__(self, texts: Iterable[str]) -> dict[str, list[Find]]:
-        """For each text, its finds in order and without overlaps."""
+    def __call__(self, texts: Iterable[str], known: dict[str, str]) -> dict[str, list[Find]]:
+        """For each text, its finds in order and without overlaps.
+
+        `known` has the kinds of values that only a label gave away, and gains those that these texts give away.
+        """
         found = {text: self._finds(text) for text in texts}
-        # A reply repeats a value without the label that gave it away, and is sent back with the next turn.
-        known = {text[f.start : f.end]: f.kind for text, finds in found.items() for f in finds if f.by_context}
+        known |= {text[f.start : f.end]: f.kind for text, finds in found.items() for f in finds if f.by_context}
         lengths: dict[str, set[int]] = {}
         for value in known:
             lengths.setdefault(_WORD.findall(value)[0], set()).add(len(value))
@@ -53,7 +55,11 @@ class Search:
             except TimeoutError:
                 detail = f"The pattern {pattern.pattern} took more than {PATTERN_SECONDS} s."
                 raise RunError("The conversation could not be redacted, so it was not sent.", detail) from None
-            yield from (Find(start, end, "PRIVATE", by_context=True) for start, end in spans if end > start)
+            yield from (
+                Find(start, end, "PRIVATE", by_context=not pattern.fullmatch(text[start:end]))
+                for start, end in spans
+                if end > start
+            )
 
 
 def _compile(pattern: str) -> regex.Pattern[str]:

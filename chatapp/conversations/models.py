@@ -17,6 +17,7 @@ from chatapp.conversations.fields import MessageField
 from chatapp.conversations.pictures import Picture
 
 PAGE_SIZE = 30
+PAGE_CHARACTERS = 500_000
 ATTACHMENT_SCHEME = "attachment:"
 UNSENT_LIFETIME = timedelta(days=7)
 
@@ -76,9 +77,10 @@ class Turn(models.Model):
     def page(self) -> list["Turn"]:
         """The last screenful of the branch that ends with this turn, oldest first."""
         nearby = {turn.pk: turn for turn in self._before(self.depth, PAGE_SIZE - 1)}
-        turns = [self]
-        while (parent_id := turns[-1].parent_id) in nearby:
+        turns, characters = [self], 0
+        while (parent_id := turns[-1].parent_id) in nearby and characters < PAGE_CHARACTERS:
             turns.append(nearby[parent_id])
+            characters += sum(len(getattr(part, "text", "")) for part in turns[-1].message.parts)
         return turns[::-1]
 
     def history(self) -> History:

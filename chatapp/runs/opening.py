@@ -51,10 +51,10 @@ def _open(user: User, command: Send | Retry) -> Opening:
     row, agent = _agent(user, command.agent)
     conversation = _conversation(user, command)
     changed = []
-    if (leaf := conversation.leaf) and leaf.status == Status.WAITING:
-        approvals.abandon(leaf)
-        changed = [leaf] if isinstance(command, Send) else []
     if isinstance(command, Send):
+        if (leaf := conversation.leaf) and leaf.status == Status.WAITING:
+            approvals.abandon(leaf)
+            changed = [leaf]
         message = Message("user", (*_images(user, conversation, command, row), *_text(command)), "user", command.id)
         question = Turn.after(leaf, conversation, message, Status.COMPLETE)
         answer = Message(row.slug, metadata={"label": row.name})
@@ -146,4 +146,6 @@ def _question(conversation: Conversation, reply_id: UUID) -> Turn:
     leaf = conversation.leaf
     if not leaf or leaf.pk != reply_id or not leaf.parent:
         raise RefusalError("Only the last reply can be tried again.")
+    if leaf.message.calls:
+        raise RefusalError("Another try would hide the tool calls of this reply. Send a message instead.")
     return leaf.parent

@@ -1,4 +1,5 @@
 import asyncio
+import threading
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
@@ -110,7 +111,7 @@ async def test_only_a_tool_errors_own_words_reach_the_model(new_agent, model):
 
 
 async def test_too_many_calls_at_once_are_refused_and_repeated_ids_are_told_apart(new_agent, model):
-    model.will(*(calling("add", {"a": index}, index=index) for index in range(MAX_CALLS_PER_ROUND + 1)))
+    model.will(*(calling("add", {"a": index}, index=index) for index in range(MAX_CALLS_PER_ROUND + 9)))
     await new_agent(tools=[add]).run("Go")
     *results, refusal = model.calls[1].results
     assert (results, "limit is 32" in refusal) == ([str(index + 1) for index in range(MAX_CALLS_PER_ROUND)], True)
@@ -175,3 +176,27 @@ async def test_an_image_result_is_shown_to_a_model_that_can_see(new_agent, model
     await new_agent(tools=[draw], vision=vision).run("Go")
     assert "plot" in model.calls[1].results[0]
     assert ("base64,YWJj" in str(model.calls[1].body)) == vision
+
+
+async def test_a_tool_that_is_cancelled_from_within_or_returns_broken_text_does_not_end_the_run(new_agent, model):
+    async def odd(cancel: bool) -> str:
+        if cancel:
+            raise asyncio.CancelledError
+        return "caf\udce9"
+
+    model.will(*several("odd", {"cancel": True}, {"cancel": False}))
+    await new_agent(tools=[odd], context_tokens=1000).run("Go")
+    assert model.calls[1].results == ["The tool failed with CancelledError.", "caf?"]
+
+
+async def test_tools_that_hang_leave_the_event_loops_threads_free(new_agent, model):
+    def hang() -> None:
+        release.wait(60)
+
+    release = threading.Event()
+    model.will(*several("hang", *[{}] * MAX_CALLS_PER_ROUND))
+    try:
+        await new_agent(tools=[Tool.of(hang, timeout=0.1)]).run("Go")
+        assert await asyncio.wait_for(asyncio.to_thread(str, "free"), 10) == "free"
+    finally:
+        release.set()

@@ -57,3 +57,8 @@ def test_a_schema_fetches_nothing(model):
     with pytest.raises(ValueError, match="not inside it"):
         Output.of_schema({"$ref": f"{model.url}/models"})
     assert model.calls == []
+
+
+def test_a_format_is_checked():
+    with pytest.raises(ValueError, match="'soon' is not a 'date'"):
+        Output.of_schema({"type": "string", "format": "date"}).parse('"soon"')

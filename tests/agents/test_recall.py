@@ -6,8 +6,23 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agents import Agent, BackendError, History, Image, Message, Request, Text, ToolCall, ToolResult, User, tokens
+from agents import (
+    Agent,
+    BackendError,
+    History,
+    Image,
+    Message,
+    Request,
+    RunError,
+    Text,
+    ToolCall,
+    ToolResult,
+    User,
+    fold,
+    tokens,
+)
 from agents.context.summary import Summary
+from agents.middleware.guard import Guard
 from agents.middleware.redact import Redact
 from tests.model_service import calling, error
 
@@ -126,3 +141,32 @@ async def test_a_summary_is_redacted_and_its_failure_does_not_fail_the_reply(new
     reply = await agent.run("now", history=[Message.user("I am ann@example.com"), *turns(16)])
     assert "I am [EMAIL_1]" in model.calls[0].messages[1][1]
     assert (reply.text, "could not be summarised" in reply.metadata["notices"][0]) == ("Hello there.", True)
+
+
+@pytest.mark.parametrize("window", [None, 2000])
+@pytest.mark.parametrize("ending", ["overflows", "is refused"])
+async def test_one_message_that_is_too_long_does_not_take_the_history_with_it(new_agent, model, window, ending):
+    agent, history = new_agent(context_tokens=window, middleware=[Guard(["refused"])]), turns(1)
+    model.will(OVERFLOW)
+    model.will(OVERFLOW)
+    paste, updates = Message.user("word " * 9000 + ending), []
+    with pytest.raises(RunError):  # noqa: PT012
+        async for update in agent.stream(paste, history=history):
+            updates.append(update)
+    model.reset()
+    await agent.run("now", history=[*history, paste, fold(Message("ann"), updates)])
+    assert questions(model.calls[0]) == ["q0", "now"]
+
+
+async def test_tool_results_share_the_window_and_older_turns_make_room_for_them(new_agent, model):
+    def read() -> str:
+        return "word " * 9000
+
+    for number in range(3):
+        model.will(*(calling("read", id=f"c{number}{index}", index=index) for index in range(3)))
+    agent, history = new_agent(context_tokens=8000, tools=[read]), turns(25)
+    history += [question := Message.user("now"), await agent.run(question, history=history)]
+    await agent.run("next", history=history)
+    assert [len(call.results) for call in model.calls[:4]] == [0, 3, 6, 9]
+    assert max(sum(len(content or "") for _, content in call.messages) for call in model.calls) <= 6000 * 3
+    assert "now" in questions(model.calls[-1])

@@ -91,3 +91,9 @@ def test_a_server_that_has_died_fails_its_call_and_not_the_chat(shop, model, wai
     finally:
         shop.mcp.start()
     assert "could not be reached" in model.calls[1].results[0]
+
+
+def test_a_reply_with_calls_cannot_be_replaced_by_another_try(waiting):
+    _, client, call = waiting()
+    client.command("retry", id=str(uuid4()), agent="shopper", turn=call["turn"])
+    assert "would hide the tool calls" in client.until("accepted", "refused")["message"]

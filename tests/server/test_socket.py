@@ -130,3 +130,12 @@ def test_deleting_a_conversation_in_mid_reply_ends_the_call_and_leaves_no_byte_o
     client.until("stale")
     assert model.calls[0].hung_up.wait(20)
     assert [file for file in site.data.rglob("*") if file.is_file() and b"Unrepeatable" in file.read_bytes()] == []
+
+
+def test_a_snapshot_may_be_larger_than_a_message_and_holds_fewer_turns_when_they_are_long(site, connect):
+    client = connect(person := site.person())
+    for text in ("The first", "<" * 2_000_000):
+        client.send(text)
+        client.until_the_end()
+    html = connect(person, client.conversation).frames[-1]["html"]
+    assert (len(html) > 8_000_000, "The first" in html, "data-more" in html) == (True, False, True)

@@ -83,8 +83,13 @@ def _begins_another(call: _Call, call_id: str | None, function: Function) -> boo
 
 
 def _is_whole(call: _Call, function: Function) -> bool:
+    # Parsing all of it for each fragment would take the square of its length.
+    if not (
+        call.pieces and call.pieces[-1].rstrip().endswith("}") and str(function.arguments).lstrip().startswith("{")
+    ):
+        return False
     try:
-        return bool(function.arguments and call.pieces and msgspec.json.decode("".join(call.pieces)) is not None)
+        return msgspec.json.decode("".join(call.pieces)) is not None
     except (ValueError, RecursionError):
         return False
 

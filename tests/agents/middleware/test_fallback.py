@@ -1,6 +1,6 @@
 import pytest
 
-from agents import BackendError, Image, Message
+from agents import BackendError, Image, Message, Text
 from agents.connectors.openai_chat import OpenAIChat
 from agents.middleware.fallback import Fallback
 from agents.middleware.redact import Redact
@@ -45,3 +45,20 @@ async def test_it_takes_over_from_a_timeout_and_is_redacted_wherever_redact_stan
     layers = [Fallback(spare, "small", vision=False), Timeout(silence=1), Redact()]
     await new_agent(chat_middleware=layers, vision=True).run(Message.user("ann@example.com", Image("a.png", name="a")))
     assert model.calls[-1].messages[-1] == ("user", "[EMAIL_1]\n\n[An image that you cannot see: a]")
+
+
+async def test_if_all_fail_the_first_cause_is_told_and_staff_get_the_others(new_agent, model, spare):
+    model.will(error(402, "No funds"))
+    model.will(error(404, "No such model"))
+    with pytest.raises(BackendError, match=r"out of credit.*No funds Then small: .*No such model"):
+        await new_agent(chat_middleware=[Fallback(spare, "small")]).run("Hi")
+
+
+async def test_a_fallbacks_smaller_window_does_not_outlast_the_outage(new_agent, model, spare):
+    agent = new_agent(chat_middleware=[Fallback(spare, "small")])
+    history = [message for _ in range(8) for message in (Message.user("q"), Message("ann", (Text("a"),)))]
+    for step in (error(401, "No"), error(400, "Over the context length"), error(401, "No")):
+        model.will(step)
+    history += [question := Message.user("now"), await agent.run(question, history=history)]
+    await agent.run("later", history=history)
+    assert [(call.body["model"], len(call.messages)) for call in model.calls[3:]] == [("small", 9), ("large", 19)]

@@ -38,6 +38,7 @@ def moderated(new_agent, model):
             "ｐｒｏｊｅｃｔ\u00a0ｆａｌｃｏｎ",
             "Pro\u200bject Fal\u00adcon",
             "I like C++.",
+            r'{"a": "Plans:\nProject\tFalcon"}',
             "这是机密文件",
             "CAFE\u0301",
         ),
@@ -61,14 +62,14 @@ async def test_a_refused_message_does_not_reach_the_model_with_the_next_one(new_
     assert model.calls[0].messages == [("user", "Answer that")]
 
 
-@given(st.lists(st.text("ab c.", min_size=1, max_size=3), max_size=12))
+@given(st.lists(st.text("ab c.\\n", min_size=1, max_size=3), max_size=12))
 async def test_however_a_reply_is_cut_it_passes_whole_or_stops_before_the_phrase(pieces):
     async def speak(request):
         for piece in pieces:
             yield Text(piece)
 
     reply, fault = await outcome(Agent(connector=speak, model="m", middleware=[Guard(["a bc", "bb"])]), "Hi")
-    found = re.search(r"\b(a +bc|bb)\b", said := "".join(pieces))
+    found = re.search(r"\b(a +bc|bb)\b", (said := "".join(pieces)).replace("\\n", "  "))
     assert bool(fault) == bool(found)
     assert said[: found.start()].startswith(reply.text) if found else reply.text == said
 
@@ -105,7 +106,7 @@ async def test_a_moderation_endpoint_judges_the_message_and_gets_it_redacted(mod
 async def test_a_moderated_reply_shows_only_passages_that_have_passed(moderated, model):
     model.will("Fine. " * 100, 0.05, "FLAG", 0.05, "GED")
     reply, fault = await outcome(moderated(), "Hi")
-    assert (reply.text, type(fault)) == ("Fine. " * 100, RefusedError)
+    assert (reply.text, type(fault)) == ("Fine. " * 99, RefusedError)
 
 
 async def test_mistrals_verdict_without_a_flag_is_read(moderated, model):

@@ -1,4 +1,6 @@
 import json
+import re
+from typing import Literal
 
 import pytest
 from hypothesis import given
@@ -6,6 +8,10 @@ from hypothesis import strategies as st
 
 from agents import Agent, BackendError, Image, Message, RunError, Text, Thought
 from agents.components import Provider
+from agents.connectors.openai_chat import OpenAIChat
+from agents.context.summary import Summary
+from agents.cuts import shortened
+from agents.middleware.guard import Guard
 from agents.middleware.redact import Redact
 from agents.redaction import search
 from tests.model_service import DROP, calling
@@ -146,3 +152,56 @@ async def test_a_pattern_that_runs_away_sends_nothing(new_agent, model, monkeypa
 def test_a_wrong_setting_is_explained(settings, problem):
     with pytest.raises(ValueError, match=problem):
         Redact(**settings)
+
+
+LABELLED = f"My password: {TAIL}"
+
+
+async def test_a_labelled_value_stays_hidden_from_moderation_and_once_its_label_has_left_the_window(new_agent, model):
+    guard = Guard(backend=OpenAIChat(base_url=model.url))
+    agent = new_agent(middleware=[guard], chat_middleware=[Redact()])
+    model.will("Use [KEY_1] to sign in.")
+    reply = Message.from_json((await agent.run(LABELLED)).to_json())
+    await agent.run("And then?", history=[Message.user("What was it?"), reply])
+    assert (reply.text, model.calls[1].messages[2][1]) == (f"Use {TAIL} to sign in.", "Use [KEY_1] to sign in.")
+    assert TAIL not in str(model.moderations)
+
+
+async def test_a_labelled_value_stays_hidden_in_a_summary_on_later_turns_too(new_agent, model):
+    agent = new_agent(context_tokens=2000, providers=[Summary(max_tokens=50)], chat_middleware=[Redact()])
+    history = [Message.user(LABELLED + " word" * 900), Message("ann", (Text("Noted."),))]
+    for _ in range(2):
+        model.will("They sign in with [KEY_1].")
+    for text in ("One", "Two"):
+        history += [question := Message.user(text), await agent.run(question, history=history)]
+    assert "They sign in with [KEY_1]." in model.calls[-1].messages[0][1]
+    assert TAIL[:8] not in str([call.body for call in model.calls])
+
+
+@given(st.sampled_from([value for values in PRIVATE.values() for value in values[:3]]), st.integers(150, 260))
+def test_no_cut_falls_inside_a_value(value, limit):
+    kept = shortened("Some words, " * 15 + f"and {value} with more words" * 2, limit)
+    assert set(kept.replace(value, "").replace(",", "").split()) <= {"Some", "words", "and", "with", "more", "wordsand"}
+
+
+@pytest.mark.parametrize(
+    ("written", "sent", "value"),
+    [
+        (r"\u003cann@example.com\u003e", r"\u003c[EMAIL_1]\u003e", "ann@example.com"),
+        (r"\u00e9 \u002B44 20 7946 0958 \u00e9", r"\u00e9 [PHONE_1] \u00e9", "+44 20 7946 0958"),
+        (r"garc\u00eda@example.com", "[EMAIL_1]", "garcía@example.com"),
+    ],
+)
+async def test_a_value_is_read_through_the_escapes_of_json(written, sent, value):
+    assert await parrot(written) == (sent, re.sub(r"\[.*\]", value, sent))
+
+
+async def test_schemas_are_redacted_and_structured_output_is_restored_as_json(new_agent, model):
+    model.will('["[PRIVATE_1]", "[EMAIL_1]"]')
+    agent = new_agent(chat_middleware=[Redact(patterns=[r"CORP\\\w+"])])
+    assert await agent.extract(tuple[str, Literal["a@example.com"]], r"CORP\tom") == (r"CORP\tom", "a@example.com")
+
+    def write(to: Literal["b@example.com"]) -> None: ...
+
+    await new_agent(chat_middleware=[Redact()], tools=[write]).run("Hi")
+    assert "example.com" not in str([call.body for call in model.calls])

@@ -24,6 +24,8 @@ from agents.tools.calculator import calculator
         ("math.sqrt(2)", "about 1.4142135623731"),
         ("sin(π / 2) + log(8, 2)", "about 4"),
         ("1000 * (1 + 0.05/365)^3650", "about 1648.66481376"),
+        ("floor(log(1000, 10)) + ceil(log(125, 5)) + floor(1000^(1/3))", "about 16"),
+        ("round(pi, 25)", "about 3.14159265358979"),
         ("1e-3 * 1_000 + 17 % 5 + 7 // 2", "6"),
     ],
 )

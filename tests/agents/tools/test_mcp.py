@@ -3,11 +3,12 @@ import os
 import signal
 import socket
 import sys
+from contextlib import suppress
 
 import pytest
 
 from agents import User, calls
-from agents.mcp import Http, ServerError, Stdio, listings
+from agents.mcp import Http, ServerError, Stdio, listings, sessions
 from agents.tools.mcp import Mcp
 from tests import mcp_server
 from tests.mcp_server import TOKEN, HttpServer
@@ -112,3 +113,13 @@ async def test_a_listing_that_fails_names_the_cause(tmp_path):
         running.kill()
     with pytest.raises(ServerError, match="connection attempts failed"):
         await Http(running.url).list_tools()
+
+
+async def test_a_session_that_is_stuck_is_replaced_before_a_call_is_sent(stdio, use, monkeypatch):
+    monkeypatch.setattr(sessions, "PROBE_SECONDS", 0.2)
+    os.kill(stuck := json.loads((await use(stdio, "about")).text)["pid"], signal.SIGSTOP)
+    try:
+        assert json.loads((await use(stdio, "about")).text)["pid"] != stuck
+    finally:
+        with suppress(ProcessLookupError):
+            os.kill(stuck, signal.SIGKILL)
