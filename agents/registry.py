@@ -2,7 +2,7 @@
 
 import pkgutil
 from collections.abc import Callable, Iterator, Mapping
-from functools import cached_property
+from functools import cache, cached_property
 from importlib import import_module
 from importlib.metadata import entry_points
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 
 C = TypeVar("C", bound=Component)
 Registered = TypeVar("Registered")
+
+_installed = cache(entry_points)  # It reads the metadata of every package.
 
 
 class Registry(Mapping[str, type[C]], Generic[C]):
@@ -40,7 +42,7 @@ class Registry(Mapping[str, type[C]], Generic[C]):
     def _components(self) -> dict[str, type[C]]:
         for module in pkgutil.iter_modules(import_module(self._package).__path__):
             import_module(f"{self._package}.{module.name}")
-        for entry in entry_points(group=self._group):
+        for entry in _installed().select(group=self._group):
             self._add(entry.name, entry.load())
         return self._registered
 

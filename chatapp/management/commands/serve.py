@@ -47,7 +47,6 @@ class Command(BaseCommand):
             self.stdout.flush()
 
         gc.freeze()  # What is loaded by now stays, and would only lengthen every full collection.
-        gc.set_threshold(5000)  # At the default, a turn's objects are scanned several times while they are in use.
         server = Server(host, port, announce)
         server.run()
         if server.failure:
