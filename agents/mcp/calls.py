@@ -54,6 +54,8 @@ def _content(result: "CallToolResult", name: str) -> Iterator[str | Image]:
                 | types.BlobResourceContents(blob=data, mime_type=str(kind))
             ) if data and kind.startswith("image/"):
                 yield Image(data=base64.b64decode(data), media_type=kind, name=name)
+            case types.BlobResourceContents(blob=data, mime_type=str(kind)) if kind.startswith("text/"):
+                yield base64.b64decode(data).decode(errors="replace")
             case other:
                 yield f"[Content that Parley cannot show: {getattr(other, 'mime_type', None) or block.type}]"
     if not result.content and result.structured_content is not None:

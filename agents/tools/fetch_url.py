@@ -21,7 +21,7 @@ async def fetch_url(
 
     found = await download(url)
     if found.media_type.startswith("image/"):
-        return Image(data=found.body, media_type=found.media_type, name=found.name)
+        return Image(data=found.body, media_type=found.media_type, name=found.url.partition("?")[0].rpartition("/")[2])
     text = await text_of(found)
     if start >= len(text):
         raise ToolError(f"The text has only {len(text):,} characters.")

@@ -67,5 +67,5 @@ async def _read(response: aiohttp.ClientResponse) -> Resource:
     except asyncio.IncompleteReadError as whole:
         if not whole.partial:
             raise ToolError("The site sent nothing.") from None
-        return Resource(whole.partial, response.content_type, response.charset or "", response.url.name)
+        return Resource(whole.partial, response.content_type, response.charset or "", str(response.url))
     raise too_large

@@ -7,7 +7,7 @@ import trafilatura
 from trafilatura.utils import decode_file
 
 
-def main(kind: str, charset: str) -> str:
+def main(kind: str, charset: str, url: str) -> str:
     data = sys.stdin.buffer.read()
     content: bytes | str = data
     with suppress(LookupError):  # The site has named no character set, or one that does not exist.
@@ -16,7 +16,7 @@ def main(kind: str, charset: str) -> str:
     if kind == "text":
         return text
     page = f"<html>{text}"  # A fragment would be taken for something other than HTML.
-    article = trafilatura.extract(page, output_format="markdown", include_links=True, favor_recall=True)
+    article = trafilatura.extract(page, url, output_format="markdown", include_links=True, favor_recall=True)
     return article or trafilatura.html2txt(page)
 
 

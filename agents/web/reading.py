@@ -21,7 +21,7 @@ class Resource(NamedTuple):
     body: bytes
     media_type: str
     charset: str
-    name: str
+    url: str
 
 
 async def text_of(found: Resource) -> str:
@@ -37,7 +37,7 @@ async def text_of(found: Resource) -> str:
 def _extract(found: Resource, is_page: bool) -> str:
     """In a process of its own: a stranger's page can keep a parser busy for minutes, and a thread cannot be stopped."""
     script = Path(__file__).with_name("extraction.py")
-    command = [sys.executable, "-P", str(script), "page" if is_page else "text", found.charset]
+    command = [sys.executable, "-P", str(script), "page" if is_page else "text", found.charset, found.url]
     try:
         child = subprocess.run(command, input=found.body, capture_output=True, timeout=MAX_SECONDS, check=True)
     except subprocess.SubprocessError:

@@ -53,6 +53,9 @@ class Local(Connector, frozen=True):
         if not self.is_installed():
             advice = "In Parley's checkout, run `make install` or `pip install '.[local]'`."
             raise BackendError(Cause.SETUP, f"The built-in model needs the `local` extra. {advice}")
-        async with aclosing(process.run(Job.for_request(request, self.vision_model))) as updates:
+        job = Job.for_request(request, self.vision_model)
+        if request.step:
+            request.step.note_sent(job.shown())
+        async with aclosing(process.run(job)) as updates:
             async for update in updates:
                 yield update

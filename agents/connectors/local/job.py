@@ -46,6 +46,14 @@ class Job(msgspec.Struct, frozen=True):
         model = vision_model if vision_model and in_sight else request.model
         return cls(model, tuple(turns), request.options, data_dir() / "models")
 
+    def shown(self) -> bytes:
+        """As JSON for a person to read, with the images counted."""
+        turns = [
+            {"role": turn.role, "content": [c if isinstance(c, str) else f"[{len(c):,} bytes]" for c in turn.content]}
+            for turn in self.turns
+        ]
+        return msgspec.json.encode({"model": self.model, "turns": turns, "options": self.options})
+
 
 class Failure(msgspec.Struct, frozen=True):
     """A `BackendError` on its way from the worker to the server."""

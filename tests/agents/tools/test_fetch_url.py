@@ -16,7 +16,8 @@ from agents.web.public import is_public
 PUBLIC = "93.184.215.14"
 PARAGRAPH = "Crème brûlée is a custard under a layer of burnt sugar, and it is served cold. " * 5
 PAGE = f"""<!doctype html><html><head><title>Desserts</title><style>p {{ color: red }}</style></head><body>
-<nav><a href="/">Home</a></nav><article><h1>Desserts</h1><p>{PARAGRAPH}</p></article><script>track()</script></body>"""
+<nav><a href="/">Home</a></nav><article><h1>Desserts</h1><p>{PARAGRAPH}<a href="/more">More</a></p></article>
+<script>track()</script></body>"""
 
 
 @dataclass
@@ -123,7 +124,7 @@ async def test_a_page_is_read_without_its_furniture_and_through_no_proxy(net, mo
     monkeypatch.setenv("HTTP_PROXY", "http://inside.example/")
     net.serve("/old", status=301, Location="/new")
     net.serve("/new", body, kind, **headers)
-    assert await fetch_url(" http://site.example/old ") == f"# Desserts\n\n{PARAGRAPH.strip()}"
+    assert await fetch_url(" http://site.example/old ") == f"# Desserts\n\n{PARAGRAPH}[More](http://site.example/more)"
 
 
 async def test_an_image_is_returned_as_one(net):
