@@ -56,7 +56,7 @@ def test_the_first_run_with_the_built_in_model_answers_about_text_and_an_image(n
     chat.send("What colour is this image?")
     expect(chat.reply).to_contain_text("SmolVLM", timeout=600_000)
     expect(chat.text).to_contain_text("red", ignore_case=True)
-    chat.button("Details").last.click()
+    chat.reply.get_by_role("button", name="Details").click(timeout=600_000)
     page.get_by_text("Request to").click()
     expect(page.locator("[data-sent] pre")).to_contain_text("What colour is this image?")
 

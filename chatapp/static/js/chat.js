@@ -68,7 +68,7 @@ function receive(frame) {
 function leaveDeleted() {
   outbox.takeAllBack();
   draft.notice = "That conversation was deleted. What you had not yet sent is still here.";
-  draft.moveTo("new");
+  draft.handOver("new");
   location.assign("/");
 }
 

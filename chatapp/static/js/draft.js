@@ -52,6 +52,13 @@ export class Draft {
     this.save();
   }
 
+  // For this tab's next page. Parked, it could be taken by another tab that is opening the same conversation.
+  handOver(conversation) {
+    this.moveTo(conversation);
+    this.save();
+    this.#key = null;
+  }
+
   forget() {
     stored(() => sessionStorage.removeItem(this.#key));
     this.#key = null;

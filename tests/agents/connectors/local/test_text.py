@@ -48,6 +48,7 @@ async def test_it_reads_the_instructions():
 
 
 async def test_temperature_decides_whether_replies_vary():
+    await ask(STORY, max_tokens=1)  # A prompt that is cached is rounded a little differently from one that is not.
     cold = {(await ask(STORY, max_tokens=12)).text for _ in range(2)}
     hot = {(await ask(STORY, max_tokens=12, temperature=2)).text for _ in range(2)}
     assert (len(cold), len(hot)) == (1, 2)
