@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from agents.components import Toolbox
 from agents.pipeline import Handler, Request, Stream
+from agents.tool import Tool
 from agents.updates import Notice
 
 
@@ -22,15 +23,20 @@ class Equip:
     toolboxes: Sequence[Toolbox]
 
     async def __call__(self, request: Request, call_next: Handler) -> Stream:
-        tools = {tool.name: tool for tool in request.tools}
+        distinct: dict[object, Tool] = {}
         for offered in await asyncio.gather(*(toolbox.tools() for toolbox in self.toolboxes)):
             for tool in offered:
                 if isinstance(tool, Notice):
                     yield tool
                     continue
-                # Two servers may well both have a `search`.
-                names = (f"{tool.name[:60]}_{number}" if number > 1 else tool.name for number in count(1))
-                name = next(name for name in names if name not in tools)
-                tools[name] = replace(tool, name=name)
+                # A tool that is listed twice must not get round its approval under a second name.
+                first = distinct.get(identity := (tool.name, tool.target or tool.run), tool)
+                distinct[identity] = replace(first, approval=first.approval or tool.approval)
+        tools = {tool.name: tool for tool in request.tools}
+        for tool in distinct.values():
+            # Two servers may well both have a `search`.
+            names = (f"{tool.name[:60]}_{number}" if number > 1 else tool.name for number in count(1))
+            name = next(name for name in names if name not in tools)
+            tools[name] = replace(tool, name=name)
         async for update in call_next(request.replace(tools=tuple(tools.values()))):
             yield update

@@ -100,6 +100,10 @@ class Loop:
             case "denied" | "claimed":
                 return [unfinished(call)]
             case "allowed":
+                if any(tool.name == call.name and tool.target != call.target for tool in request.tools):
+                    return [
+                        ToolResult(call.id, "This call was not run: its tool was changed while it waited.", "skipped")
+                    ]
                 claim = replace(call, state="claimed")
                 return [claim] if self.ledger.claim(request.reply.id, call) else [unfinished(claim)]
         try:
@@ -110,7 +114,7 @@ class Loop:
             tool, _ = prepare(request, call)  # Nobody is asked to approve a call that cannot run.
         except ToolError as error:
             return [call, ToolResult(call.id, str(error), "failed")]
-        return [replace(call, state="waiting" if tool.approval else "claimed")]
+        return [replace(call, state="waiting", target=tool.target) if tool.approval else replace(call, state="claimed")]
 
 
 def _received(call: ToolCall, request: Request, siblings: list[ToolCall]) -> ToolCall:

@@ -88,6 +88,8 @@ class ToolCall(Part, frozen=True):
     decided_by: str = ""
     native: dict[str, Any] = {}
     """What the backend wants back with this call, such as a reasoning signature. Only its connector reads it."""
+    target: str = ""
+    """That of its tool when it began to wait. An approval holds for no other."""
 
 
 @register

@@ -39,6 +39,8 @@ class Tool(msgspec.Struct, frozen=True, kw_only=True):
     """Reads the arguments that a model wrote, or raises `ValueError`."""
     approval: bool = False
     timeout: float = TIMEOUT
+    target: str = ""
+    """Tells it from a namesake elsewhere, such as on another MCP server."""
 
     def __post_init__(self) -> None:
         if not NAME.fullmatch(self.name):

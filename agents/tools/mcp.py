@@ -1,6 +1,7 @@
 import re
 from collections.abc import Sequence
 from functools import partial
+from hashlib import sha256
 from typing import Annotated
 
 from msgspec import Meta
@@ -30,7 +31,7 @@ class Mcp(Toolbox, frozen=True, kw_only=True):
             raise ValueError("names must hold at least one of the server's tools.")
 
     async def tools(self) -> Sequence[Tool | Notice]:
-        """A tool that cannot be had keeps its name, so that a call that is waiting cannot go to a namesake."""
+        """A tool that cannot be had is offered as such, so that a call that is waiting fails for the right reason."""
         listed = await tools_of(self.server)
         offered = [self._tool(name, (listed or {}).get(name, _UNLISTED)) for name in dict.fromkeys(self.names)]
         if missing := ", ".join(name for name in self.names if name not in (listed or {})):
@@ -41,4 +42,6 @@ class Mcp(Toolbox, frozen=True, kw_only=True):
     def _tool(self, name: str, listed: Listed) -> Tool:
         accepted = re.sub(r"[^a-zA-Z0-9_-]", "_", name)[:64]  # MCP allows more than the backends do.
         run = partial(call, self.server, name)
-        return self.configured(Tool(name=accepted, description=listed.description, schema=listed.schema, run=run))
+        target = sha256(f"{self.server!r} {name}".encode()).hexdigest()[:16]  # The repr holds no secret.
+        tool = Tool(name=accepted, description=listed.description, schema=listed.schema, run=run, target=target)
+        return self.configured(tool)

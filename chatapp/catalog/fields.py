@@ -1,7 +1,7 @@
 """A component's settings as form fields."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, cast
 
 from django import forms
 from msgspec import inspect
@@ -20,7 +20,7 @@ class LinesField(forms.Field):
         return [line.strip() for line in (value or "").splitlines() if line.strip()]
 
     def has_changed(self, initial: Any, data: Any) -> bool:
-        return list(initial or ()) != self.to_python(data)
+        return self.to_python(self.prepare_value(initial)) != self.to_python(data)
 
 
 def field_for(setting: Setting, model: type[Configured]) -> forms.Field:
@@ -32,17 +32,20 @@ def field_for(setting: Setting, model: type[Configured]) -> forms.Field:
         "required": False,
     }
     kind = setting.type
-    if isinstance(kind, inspect.UnionType) and kind.includes_none and len(kind.types) == 2:
-        kind = next(member for member in kind.types if not isinstance(member, inspect.NoneType))
+    optional = isinstance(kind, inspect.UnionType) and len(kind.types) == 2 and kind.includes_none
+    if optional:
+        kind = next(member for member in cast("inspect.UnionType", kind).types if member != inspect.NoneType())
     match kind:
         case _ if setting.refers:
             return forms.ModelChoiceField(model.referable(setting.refers), to_field_name="slug", **common)
         case _ if setting.secret:
-            return forms.CharField(widget=forms.PasswordInput({"autocomplete": "new-password"}), **common)
+            # Only what was just typed is rendered, after a failed save. A stored secret never reaches a form.
+            widget = forms.PasswordInput({"autocomplete": "new-password"}, render_value=True)
+            return forms.CharField(widget=widget, **common)
         case inspect.StrType():
             return forms.CharField(widget=forms.TextInput({"spellcheck": "false", "autocapitalize": "off"}), **common)
         case inspect.BoolType():
-            return forms.BooleanField(**common)
+            return (forms.NullBooleanField if optional else forms.BooleanField)(**common)
         case inspect.IntType(ge=least, le=most):
             return forms.IntegerField(min_value=least, max_value=most, **common)
         case inspect.FloatType(ge=least, le=most):
@@ -51,5 +54,8 @@ def field_for(setting: Setting, model: type[Configured]) -> forms.Field:
             return LinesField(**common)
         case inspect.LiteralType(values=values):
             by_text = {str(value): value for value in values}
-            return forms.TypedChoiceField(choices=[(t, t) for t in by_text], coerce=by_text.__getitem__, **common)
-    raise TypeError(f"The setting {setting.name} must be a str, bool, int, float, Literal or Lines.")
+            choices = [(text, text) for text in [""] * optional + list(by_text)]
+            return forms.TypedChoiceField(choices=choices, coerce=lambda choice: by_text[str(choice)], **common)
+    raise TypeError(
+        f"The setting {setting.name} must be a str, bool, int, float, Literal, Lines, Backend or McpServer."
+    )

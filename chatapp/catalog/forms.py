@@ -4,7 +4,7 @@ from typing import Any
 from asgiref.sync import async_to_sync
 from django import forms
 from django.contrib.auth.models import Group
-from django.core.exceptions import NON_FIELD_ERRORS
+from django.core.exceptions import NON_FIELD_ERRORS, ImproperlyConfigured
 
 from agents import RunError
 from agents.registry import connectors
@@ -24,15 +24,24 @@ class ComponentForm(forms.ModelForm):  # type: ignore[type-arg]
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         use = self.instance.use
+        if "position" in self.fields:  # After Back, a browser would restore it behind the page's script.
+            self.fields["position"].widget.attrs["autocomplete"] = "off"
         self.initial.update({f"{use}-{name}": value for name, value in self.instance.shown_settings().items()})
         for name, secret in self.instance.stored_secrets(use).items():
             if field := self.fields.get(f"{use}-{name}"):
                 source = f"Read from ${secret['env']}" if isinstance(secret, dict) else "Stored"
                 field.widget.attrs["placeholder"] = f"{source}. Leave blank to keep it."
 
+    def has_changed(self) -> bool:
+        """A new row in which nothing was chosen is no row, wherever it was moved."""
+        return super().has_changed() and not (self.empty_permitted and not self["use"].data)
+
     def clean(self) -> None:
         super().clean()
         use = self.cleaned_data.get("use")
+        for name in list(self.errors):  # The fields of other components are out of sight.
+            if name in self.fields and self.fields[name].widget.attrs.get("data-component", use) != use:
+                del self.errors[name]
         if not use or any(name.startswith(f"{use}-") for name in self.errors):
             return
         given = {}
@@ -40,7 +49,9 @@ class ComponentForm(forms.ModelForm):  # type: ignore[type-arg]
             name = f"{use}-{setting.name}"
             # Emptying a text that has a default is a choice. Any other blank means the default, or the stored secret.
             emptied = setting.default and isinstance(setting.default, str) and self[name].data == ""
-            if (value := self.cleaned_data.get(name)) not in (None, ""):
+            if use == self.instance.use and setting.name in self.instance.settings and name not in self.changed_data:
+                given[setting.name] = self.instance.settings[setting.name]  # With the spaces that a field would strip.
+            elif (value := self.cleaned_data.get(name)) not in (None, ""):
                 given[setting.name] = value.slug if setting.refers else value
             elif emptied or self.cleaned_data.get(f"{name}-remove"):
                 given[setting.name] = ""
@@ -66,13 +77,16 @@ def component_fields(model: type[Configured], label: str) -> type[ComponentForm]
         "use": forms.ChoiceField(
             label=label,
             choices=[("", "Choose…"), *((use, use) for use in summaries)],
-            widget=forms.Select({"data-components": json.dumps(summaries)}),
+            widget=forms.Select({"data-components": json.dumps(summaries), "autocomplete": "off"}),
         )
     }
     for use, component in components.items():
         own = {}
         for setting in component.settings():
-            own[f"{use}-{setting.name}"] = field_for(setting, model)
+            try:
+                own[f"{use}-{setting.name}"] = field_for(setting, model)
+            except TypeError as error:
+                raise ImproperlyConfigured(f"{component.__module__}.{component.__name__}: {error}") from None
             if setting.secret:
                 remove = forms.BooleanField(label=f"Remove the stored {setting.title}", required=False)
                 own[f"{use}-{setting.name}-remove"] = remove
@@ -151,6 +165,8 @@ class AgentForm(forms.ModelForm):  # type: ignore[type-arg]
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
+        if isinstance(instructions := self.fields.get("instructions"), forms.CharField):
+            instructions.strip = False
         if self.instance.pk:
             self.initial["only_for"] = list(self.instance.groups.all())
 

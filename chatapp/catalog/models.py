@@ -174,6 +174,7 @@ class Stacked(Configured):
     class Meta:
         abstract = True
         ordering = ["position", "pk"]
+        default_permissions = ()  # Those of its agent apply.
 
     def __str__(self) -> str:
         agent = getattr(self, "agent", None)

@@ -48,7 +48,7 @@ def open_run(user: User, command: Send | Retry | Decide) -> Opening | Accepted |
 
 @transaction.atomic
 def _open(user: User, command: Send | Retry) -> Opening:
-    row, agent = _agent(user, command.agent)
+    row, agent = _agent(user, command.agent, "Reload the page and pick another.")
     conversation = _conversation(user, command)
     changed = []
     if isinstance(command, Send):
@@ -75,7 +75,7 @@ def _resume(user: User, command: Decide) -> Opening | Accepted:
         return Accepted(command.id, conversation.seq)
     assert reply
     assert reply.parent
-    row, agent = _agent(user, reply.message.name)
+    row, agent = _agent(user, reply.message.name, "Send a message to another, which closes this call.")
     event = _announce(conversation, row, [reply])
     return Opening(user, _zone(command.time_zone), agent, Run.begin(reply), reply.parent, reply, event)
 
@@ -97,12 +97,12 @@ def _zone(name: str) -> tzinfo:
         return UTC
 
 
-def _agent(user: User, slug: str) -> tuple[Agent, agents.Agent]:
+def _agent(user: User, slug: str, advice: str) -> tuple[Agent, agents.Agent]:
     try:
         row = Agent.objects.current(slug, user)
         return row, row.built
     except Agent.DoesNotExist:
-        raise RefusalError("That agent is no longer available to you. Reload the page and pick another.") from None
+        raise RefusalError(f"That agent is no longer available to you. {advice}") from None
     except SettingError as error:
         detail = f" {error}" if user.is_staff else ""
         raise RefusalError(agents.Cause.SETUP.explanation + detail) from None

@@ -145,3 +145,11 @@ def test_an_agent_that_an_admin_limits_to_a_group_leaves_everyone_elses_picker(n
         expect(admin.get_by_text("was changed successfully")).to_be_visible()
         chat.page.reload()
         expect(chat.page.get_by_label("Agent").locator("option")).to_have_text(agents)
+
+
+def test_a_form_whose_row_was_deleted_in_another_tab_says_so(new_site, open_chat, model):
+    new_site.apply(CATALOG.format(url=model.url))
+    page = open_chat(new_site.start().person(admin=True), "/admin/catalog/agent/1/change/").page
+    new_site.apply(CATALOG.format(url=model.url).replace("middleware =", "#"))
+    page.get_by_role("button", name="Save", exact=True).click()
+    expect(page.get_by_text("deleted since you opened the page")).to_be_visible()

@@ -3,8 +3,9 @@
 from typing import Any
 
 from django.contrib import admin
-from django.core.exceptions import PermissionDenied
+from django.core.exceptions import PermissionDenied, ValidationError
 from django.db.models import QuerySet
+from django.forms import BaseInlineFormSet
 from django.forms.widgets import Script
 from django.http import HttpRequest, JsonResponse
 from django.shortcuts import get_object_or_404
@@ -12,18 +13,37 @@ from django.urls import URLPattern, path, reverse
 from django.views.decorators.http import require_POST
 
 from chatapp.catalog.forms import AgentForm, MiddlewareForm, ProviderForm, ToolForm, offered_by
-from chatapp.catalog.models import Agent, Backend, McpServer, Middleware, Provider, Tool
+from chatapp.catalog.models import Agent, Backend, McpServer, Middleware, Provider, Stacked, Tool
 from chatapp.catalog.outline import outline
+
+
+class StackFormSet(BaseInlineFormSet):  # type: ignore[type-arg]
+    def clean(self) -> None:
+        super().clean()
+        if any("id" in form.errors for form in self.forms):  # Admin does not show such a row, nor so its error.
+            raise ValidationError(
+                "A row has been deleted since you opened the page. Copy your edits, and open it again."
+            )
 
 
 class StackInline(admin.StackedInline):  # type: ignore[type-arg]
     """A stack is part of its agent, and needs no permissions of its own."""
 
+    formset = StackFormSet
     extra = 0
     classes = ["stack"]
 
     def get_fields(self, request: HttpRequest, obj: Agent | None = None) -> Any:
-        return ["position", *self.form.declared_fields] if self.has_change_permission(request, obj) else ["use"]
+        if self.has_change_permission(request, obj):
+            return ["position", *self.form.declared_fields]
+        return ["use", "summary"]
+
+    def get_readonly_fields(self, request: HttpRequest, obj: Agent | None = None) -> list[str]:
+        return [] if self.has_change_permission(request, obj) else ["summary"]
+
+    @admin.display(description="settings")
+    def summary(self, row: Stacked) -> str:
+        return "\n".join(f"{name}: {value}" for name, value in row.shown_settings().items()) or "The defaults"
 
     def has_view_permission(self, request: HttpRequest, obj: Agent | None = None) -> bool:
         return True

@@ -208,6 +208,7 @@ class Migration(migrations.Migration):
                 "verbose_name_plural": "middleware",
                 "ordering": ["position", "pk"],
                 "abstract": False,
+                "default_permissions": (),
             },
         ),
         migrations.CreateModel(
@@ -251,6 +252,7 @@ class Migration(migrations.Migration):
                 "verbose_name": "context provider",
                 "ordering": ["position", "pk"],
                 "abstract": False,
+                "default_permissions": (),
             },
         ),
         migrations.CreateModel(
@@ -293,6 +295,7 @@ class Migration(migrations.Migration):
             options={
                 "ordering": ["position", "pk"],
                 "abstract": False,
+                "default_permissions": (),
             },
         ),
         migrations.AddConstraint(

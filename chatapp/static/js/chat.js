@@ -80,6 +80,8 @@ document.getElementById("transcript").addEventListener("click", ({ target }) => 
     showDetails(button);
   } else if (button?.matches("[data-decide]")) {
     const { call } = button.closest("[data-call]").dataset;
+    // The button is about to go. Focus on the next Allow would let a second Enter approve that too.
+    Object.assign(button.closest("[data-part]"), { tabIndex: -1 }).focus({ preventScroll: true });
     outbox.add({ type: "decide", conversation, turn: transcript.lastTurn, call, allow: button.dataset.decide === "allow" });
   } else if (button?.matches("[data-retry]") && !outbox.isBusy) {
     outbox.add({ type: "retry", conversation, agent: composer.agent, turn: transcript.lastTurn });

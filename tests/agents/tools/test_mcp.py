@@ -70,12 +70,14 @@ async def test_a_server_that_dies_or_hangs_fails_its_call_and_serves_again_once_
     assert (tmp_path / "paid").read_text().split() == ["1", "2", "3"]
 
 
-async def test_only_the_picked_tools_are_offered_and_they_ask_for_approval(stdio, new_agent, model, tmp_path):
+async def test_only_the_picked_tools_are_offered_and_they_ask_for_approval_even_if_also_listed_without(
+    stdio, new_agent, model, tmp_path
+):
     model.will(calling("pay", {"amount": 5}))
-    reply = await new_agent(tools=[Mcp(server=stdio, names=["pay", "absent"]), Mcp(server=stdio, names=["pay"])]).run(
-        "Go"
-    )
-    assert (model.calls[0].tools, len(calls.waiting(reply))) == (["pay", "absent", "pay_2"], 1)
+    reply = await new_agent(
+        tools=[Mcp(server=stdio, names=["pay", "absent"]), Mcp(server=stdio, names=["pay"], approval=False)]
+    ).run("Go")
+    assert (model.calls[0].tools, len(calls.waiting(reply))) == (["pay", "absent"], 1)
     assert reply.metadata["notices"][0].endswith("does not list them: absent.")
     assert not (tmp_path / "paid").exists()
 
@@ -123,3 +125,17 @@ async def test_a_session_that_is_stuck_is_replaced_before_a_call_is_sent(stdio, 
     finally:
         with suppress(ProcessLookupError):
             os.kill(stuck, signal.SIGKILL)
+
+
+async def test_an_approval_does_not_pass_to_a_namesake_on_another_server(stdio, new_agent, model, tmp_path):
+    boxes = [
+        Mcp(server=server, names=["pay"]) for server in (stdio, Stdio(stdio.command, ["-B", *stdio.args], stdio.env))
+    ]
+    model.will(calling("pay", {"amount": 5}))
+    allowed = calls.decide(await new_agent(tools=boxes).run("Go"), "call_1", allow=True, by="zoë")
+    await new_agent(tools=boxes[::-1]).run("Go", reply=allowed)
+    assert (model.calls[0].tools, "was changed while it waited" in model.calls[1].results[0]) == (
+        ["pay", "pay_2"],
+        True,
+    )
+    assert not (tmp_path / "paid").exists()

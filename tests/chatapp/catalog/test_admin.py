@@ -1,8 +1,13 @@
+from typing import Literal
+
 import pytest
 from django.contrib.admin.models import LogEntry
 from django.contrib.auth.models import Group, Permission
+from msgspec import defstruct
 
+from agents.components import Component
 from chatapp.catalog.fields import field_for
+from chatapp.catalog.forms import MiddlewareForm
 from chatapp.catalog.models import Agent, Backend, McpServer, Middleware, Provider, Tool
 from tests.model_service import Raw, error
 
@@ -96,7 +101,7 @@ def test_staff_who_may_only_look_can_neither_test_nor_break_the_pages(client, an
     assert client.post("/admin/catalog/backend/test/", backend_form(model.url)).status_code == 403
     assert client.post("/admin/catalog/agent/offers/", {"backend": lab.pk}).status_code == 403
     assert model.url in client.get(change(lab)).text
-    assert "retry" in client.get(f"/admin/catalog/agent/{Agent.objects.get(slug='helper').pk}/change/").text
+    assert "first_wait: 0.01" in client.get(f"/admin/catalog/agent/{Agent.objects.get(slug='helper').pk}/change/").text
 
 
 def test_an_agent_with_groups_is_for_their_members_and_superusers(catalog, ann, bob, admin_user):
@@ -123,3 +128,38 @@ def test_admins_see_nothing_of_other_peoples_conversations(admin_client, send, a
     for path in ("", f"up-to/{opening.reply.pk}/"):
         assert admin_client.get(conversation.get_absolute_url() + path).status_code == 404
     assert admin_client.post(conversation.get_absolute_url() + "delete/").status_code == 404
+
+
+def test_a_key_that_was_typed_survives_a_failed_save(admin_client, model):
+    form = backend_form(model.url, api_key="sk-typed") | {"slug": "two words"}
+    assert 'value="sk-typed"' in admin_client.post("/admin/catalog/backend/add/", form).text
+
+
+def row_form(row, **changes):
+    """The form as a browser would post it."""
+    shown = {field.name: field.value() for field in MiddlewareForm(instance=row)}
+    return MiddlewareForm({name: value for name, value in (shown | changes).items() if value is not None}, instance=row)
+
+
+def test_a_wrong_value_for_a_component_that_is_no_longer_chosen_is_ignored(catalog):
+    assert row_form(Middleware.objects.get(), **{"retry-attempts": "0", "use": "log"}).is_valid()
+
+
+def test_a_setting_that_is_not_edited_keeps_its_spaces(catalog):
+    (row := Middleware.objects.get()).configure("redact", {"patterns": ["No. \\d+ "]})
+    assert row_form(row, use="redact", **{"redact-emails": False}).save().settings == {
+        "patterns": ["No. \\d+ "],
+        "emails": False,
+    }
+
+
+@pytest.mark.parametrize(
+    ("kind", "default", "posted"),
+    [(Literal[1, 2], 2, "2"), (Literal["a"] | None, None, ""), (bool | None, None, "unknown"), (int | None, None, "")],
+)
+def test_any_kind_of_setting_that_is_left_alone_keeps_its_default(kind, default, posted):
+    (setting,) = defstruct("Plugin", [("value", kind, default)], bases=(Component,), frozen=True).settings()
+    field = field_for(setting, Middleware)
+    assert not field.has_changed(default, posted)
+    assert (field.clean(posted) or None) == default
+    assert posted in dict(getattr(field.widget, "choices", [("", "")]))
