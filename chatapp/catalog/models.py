@@ -61,7 +61,9 @@ class AgentQuerySet(models.QuerySet["Agent"]):
 
     def current(self, slug: str, user: User | None = None) -> "Agent":
         """The agent as it is now, from memory if it has not changed. A stack is only ever saved with its agent."""
-        pk, changed_at, is_limited = self.filter(slug=slug).values_list("pk", "changed_at", "access")[:1].get()
+        if not (rows := list(self.filter(slug=slug).order_by().values_list("pk", "changed_at", "access"))):
+            raise Agent.DoesNotExist
+        pk, changed_at, is_limited = rows[0]
         # This runs for each message, and an agent that is open to all can do without the costlier query.
         if user and is_limited and not self.usable_by(user).filter(pk=pk).exists():
             raise Agent.DoesNotExist

@@ -84,7 +84,7 @@ def _announce(conversation: Conversation, agent: Agent, turns: list[Turn]) -> Be
     reply, seq = turns[-1], conversation.seq + 1
     Conversation.objects.filter(pk=conversation.pk).update(leaf=reply, agent=agent, seq=seq, active_at=timezone.now())
     live = so_far(reply.message)
-    html = "".join(render_to_string("chat/turn.html", {"turn": turn, "live": live}) for turn in turns)
+    html = "".join(render_to_string("chat/turn.html", {"turn": turn, "live": live, "progress": None}) for turn in turns)
     link = "" if conversation.seq else render_to_string("chat/link.html", {"conversation": conversation})
     return Began(seq, turns[0].parent_id, html, link)
 
