@@ -3,7 +3,7 @@
 A component's fields are its settings. They alone yield its admin form, its validation and its TOML keys.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache
 from typing import Annotated, Any, ClassVar, Literal
 
@@ -68,6 +68,10 @@ class Component(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields
         info = msgspec.inspect.type_info(cls)
         assert isinstance(info, msgspec.inspect.StructType)
         return tuple(sorted(map(_describe, info.fields), key=lambda setting: not setting.required))
+
+    def secret_values(self) -> Iterator[str]:
+        for value in (getattr(self, setting.name) for setting in self.settings() if setting.secret):
+            yield from value.values() if isinstance(value, dict) else [value]
 
     def __repr__(self) -> str:
         shown = [f"{s.name}={'…' if s.secret else repr(getattr(self, s.name))}" for s in self.settings()]

@@ -21,9 +21,6 @@ class Phrases:
         forms = {"".join(f"{_plain(token)} " for token in _TOKEN.findall(phrase)) for phrase in phrases}
         self._forms = sorted(forms - {""})
 
-    def are_in(self, text: str) -> bool:
-        return self.settled(text, last=True) is None
-
     def settled(self, text: str, *, last: bool) -> int | None:
         """None if the text holds a phrase. Otherwise, where one may be beginning that more text would complete."""
         begun: list[tuple[int, str]] = []

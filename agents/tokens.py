@@ -19,6 +19,11 @@ def of_text(text: str) -> int:
     return len(text.encode()) // BYTES_PER_TOKEN
 
 
+def as_characters(count: int, text: str) -> int:
+    """How many characters of a text like this make that many tokens."""
+    return len(text) * count // (of_text(text) or 1)
+
+
 def of_message(message: Message, reader: Request) -> int:
     per_image = TOKENS_PER_IMAGE if reader.vision else 0
     tokens = TOKENS_PER_MESSAGE

@@ -14,7 +14,6 @@ import msgspec
 from agents.pipeline import Request
 
 TIMEOUT = 60.0
-NAME = re.compile(r"[a-zA-Z0-9_-]{1,64}")  # What every backend accepts.
 
 # Not the event loop's own few threads, which tools that hang would take from every reply.
 _threads = ThreadPoolExecutor(64, "tool")
@@ -22,6 +21,11 @@ _threads = ThreadPoolExecutor(64, "tool")
 
 class ToolError(Exception):
     """Its message is meant for the model and the person. Of any other exception they learn only the type."""
+
+
+def accepted_name(name: str) -> str:
+    """As every backend accepts it."""
+    return re.sub(r"[^a-zA-Z0-9_-]", "_", name)[:64]
 
 
 def _as_object(arguments: str) -> dict[str, Any]:
@@ -43,7 +47,7 @@ class Tool(msgspec.Struct, frozen=True, kw_only=True):
     """Tells it from a namesake elsewhere, such as on another MCP server."""
 
     def __post_init__(self) -> None:
-        if not NAME.fullmatch(self.name):
+        if not self.name or self.name != accepted_name(self.name):
             raise ValueError(f"{self.name!r} cannot name a tool: use up to 64 letters, digits, - and _.")
 
     @classmethod

@@ -29,7 +29,7 @@ async def call_tool(request: Request, call: ToolCall, max_characters: int, max_t
     images = [update for update in updates if isinstance(update, Image)]
     text = text.encode(errors="replace").decode()  # Half of a surrogate pair cannot be stored.
     if max_tokens:
-        max_characters = min(max_characters, len(text) * max_tokens // (tokens.of_text(text) or 1))
+        max_characters = min(max_characters, tokens.as_characters(max_tokens, text))
     if len(kept := shortened(text, max_characters)) < len(text):
         text = f"{kept}\n[Cut off after {len(kept):,} of {len(text):,} characters.]"
     if len(images) > MAX_IMAGES:

@@ -2,10 +2,18 @@
 
 import re
 from datetime import UTC, datetime, tzinfo
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 import msgspec
 
 _PLACEHOLDER = re.compile(r"\{\{ *(user|date) *\}\}")
+
+
+def zone_named(name: str) -> tzinfo | None:
+    try:
+        return ZoneInfo(name) if name else None
+    except (ZoneInfoNotFoundError, ValueError, OSError):
+        return None
 
 
 class User(msgspec.Struct, frozen=True):

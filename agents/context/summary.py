@@ -11,7 +11,7 @@ from agents.cuts import safe_end, shortened
 from agents.errors import BackendError, Cause
 from agents.history import History
 from agents.messages import Message
-from agents.model_call import call_model
+from agents.model_call import ask_aside
 from agents.parts import Update
 from agents.perspective import audible
 from agents.pipeline import Handler, Request, Stream
@@ -83,17 +83,14 @@ class Summary(Provider, frozen=True):
             yield Remember(KEY, Notes(text=text, covers=request.omitted))
 
     async def _ask(self, request: Request, text: str) -> list[Update]:
-        asked = request.replace(
+        return await ask_aside(
+            request,
+            text,
             purpose="summary",
             model=self.model or request.model,
             instructions=TASK.format(words=self.max_tokens // 2),
-            messages=(Message.user(text),),
-            tools=(),
-            output_schema=None,
             options=replace(request.options, max_tokens=None),  # A limit would count a reasoning model's thoughts.
         )
-        async with aclosing(call_model(asked)) as stream:
-            return [update async for update in stream]
 
 
 async def _latest_notes(request: Request, history: History) -> tuple[Notes, Sequence[Message]]:
@@ -112,7 +109,7 @@ async def _latest_notes(request: Request, history: History) -> tuple[Notes, Sequ
 def _portions(messages: Sequence[Message], room: int) -> Iterator[str]:
     """What was said, in pieces that each fit one call. Thoughts and tool traffic are no part of it."""
     transcript = "\n\n".join([str(message) for message in audible(messages) if message.text])
-    length = max(len(transcript) * room // (tokens.of_text(transcript) or 1), 1)
+    length = max(tokens.as_characters(room, transcript), 1)
     start = 0
     while start + length < len(transcript):
         yield transcript[start : (start := safe_end(transcript, start + length, start))]

@@ -37,10 +37,6 @@ class Server(Component, frozen=True):
         raise NotImplementedError
 
     @property
-    def secrets(self) -> list[str]:
-        raise NotImplementedError
-
-    @property
     def key(self) -> bytes:
         """The same for the same settings."""
         return msgspec.json.encode([self.use, self])
@@ -78,6 +74,6 @@ class Server(Component, frozen=True):
         return tools
 
     def without_secrets(self, text: str) -> str:
-        for secret in self.secrets:
+        for secret in self.secret_values():
             text = text.replace(secret, "[secret]") if len(secret) >= 8 else text
         return text

@@ -1,5 +1,3 @@
-import asyncio
-from contextlib import aclosing
 from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -8,8 +6,7 @@ from msgspec import Meta
 from agents import arguments
 from agents.components import Backend, Layer, Lines
 from agents.errors import BackendError, RefusedError, RunError
-from agents.messages import Message
-from agents.model_call import call_model
+from agents.model_call import ask_aside
 from agents.parts import ToolCall
 from agents.perspective import WITHHELD
 from agents.pipeline import Handler, Request, Stream
@@ -63,19 +60,17 @@ class Guard(Layer, frozen=True):
             yield update
 
     async def _judge(self, request: Request, text: str) -> None:
-        if await asyncio.to_thread(_compiled(self.phrases).are_in, text):
-            raise RefusedError(self.message)
+        if self.phrases:
+            await PhraseSieve(_compiled(self.phrases), self.message).feed(text, last=True)
         await self._moderate(request, text)
 
     async def _moderate(self, request: Request, text: str) -> None:
         if not (self.backend and text.strip()):
             return
-        asked = request.replace(purpose="moderation", connector=self.backend, model=self.model, output_schema=None)
         try:
-            async with aclosing(
-                call_model(asked.replace(messages=(Message.user(text),), instructions="", tools=()))
-            ) as stream:
-                updates = [update async for update in stream]
+            updates = await ask_aside(
+                request, text, purpose="moderation", connector=self.backend, model=self.model, instructions=""
+            )
         except BackendError as error:
             raise RunError(f"The text could not be moderated. {error.explanation}", error.detail) from None
         if any(isinstance(update, Finish) and update.reason == "filtered" for update in updates):

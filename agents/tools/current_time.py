@@ -1,11 +1,12 @@
+from datetime import datetime
 from typing import Annotated
-from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from msgspec import Meta
 
 from agents.pipeline import Request
 from agents.registry import tools
 from agents.tool import ToolError
+from agents.user import zone_named
 
 
 @tools.register("current_time")
@@ -14,8 +15,7 @@ def current_time(
     time_zone: Annotated[str | None, Meta(description="Such as Asia/Tokyo. Leave it out for the user's own.")] = None,
 ) -> str:
     """The date and the time now, in the user's time zone or another."""
-    try:
-        now = request.user.now().astimezone(ZoneInfo(time_zone)) if time_zone else request.user.now()
-    except (ZoneInfoNotFoundError, ValueError, OSError):
-        raise ToolError(f"{time_zone!r} is not the name of a time zone, as Asia/Tokyo is.") from None
+    if not (zone := zone_named(time_zone) if time_zone else request.user.time_zone):
+        raise ToolError(f"{time_zone!r} is not the name of a time zone, as Asia/Tokyo is.")
+    now = datetime.now(zone)
     return f"{now:%A}, {now.isoformat(' ', 'seconds')} ({now.tzinfo})"

@@ -1,4 +1,3 @@
-import re
 from collections.abc import Sequence
 from functools import partial
 from hashlib import sha256
@@ -11,7 +10,7 @@ from agents.mcp.calls import call
 from agents.mcp.listings import tools_of
 from agents.mcp.server import Listed
 from agents.registry import tools
-from agents.tool import Tool
+from agents.tool import Tool, accepted_name
 from agents.updates import Notice
 
 _UNLISTED = Listed("This tool is unavailable at the moment.", {"type": "object", "properties": {}})
@@ -33,14 +32,14 @@ class Mcp(Toolbox, frozen=True, kw_only=True):
     async def tools(self) -> Sequence[Tool | Notice]:
         """A tool that cannot be had is offered as such, so that a call that is waiting fails for the right reason."""
         listed = await tools_of(self.server)
-        offered = [self._tool(name, (listed or {}).get(name, _UNLISTED)) for name in dict.fromkeys(self.names)]
+        offered = [self._tool(name, (listed or {}).get(name, _UNLISTED)) for name in self.names]
         if missing := ", ".join(name for name in self.names if name not in (listed or {})):
             reason = "could not be reached" if listed is None else "does not list them"
             return [*offered, Notice(f"Some tools were unavailable, since their MCP server {reason}: {missing}.")]
         return offered
 
     def _tool(self, name: str, listed: Listed) -> Tool:
-        accepted = re.sub(r"[^a-zA-Z0-9_-]", "_", name)[:64]  # MCP allows more than the backends do.
+        accepted = accepted_name(name)  # MCP allows more than the backends do.
         run = partial(call, self.server, name)
         target = sha256(f"{self.server!r} {name}".encode()).hexdigest()[:16]  # The repr holds no secret.
         tool = Tool(name=accepted, description=listed.description, schema=listed.schema, run=run, target=target)

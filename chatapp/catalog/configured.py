@@ -9,7 +9,7 @@ import msgspec
 from django.db import models
 from msgspec.inspect import DictType
 
-from agents.components import Component
+from agents.components import Component, Setting
 from chatapp.catalog.encryption import seal, unseal
 
 T = TypeVar("T")
@@ -81,8 +81,7 @@ class Configured(models.Model):
 
     def references(self, use: str) -> dict[str, Any]:
         """The rows that the settings name."""
-        settings = self.registry[use].settings() if use in self.registry else ()
-        return {s.name: row for s in settings if s.refers and (row := getattr(self, s.refers))}
+        return {s.name: row for s in self._settings_of(use) if s.refers and (row := getattr(self, s.refers))}
 
     def shown_settings(self) -> dict[str, Any]:
         """Those that are not secret and not at their default, as a file would give them."""
@@ -94,9 +93,8 @@ class Configured(models.Model):
 
     def variables(self) -> dict[str, Any]:
         """The secrets that are only names of environment variables, and so can be shown."""
-        settings = self.registry[self.use].settings() if self.use in self.registry else ()
         stored, shown = self.stored_secrets(self.use), {}
-        for setting in (setting for setting in settings if setting.name in stored):
+        for setting in (setting for setting in self._settings_of(self.use) if setting.name in stored):
             secret = stored[setting.name]
             if all(isinstance(v, dict) for v in (secret.values() if isinstance(setting.type, DictType) else [secret])):
                 shown[setting.name] = secret
@@ -106,6 +104,10 @@ class Configured(models.Model):
         if (secrets := unseal(self.secrets)) is None:
             raise SettingError("", f"The secrets of {self} were stored under another secret key. Enter them again.")
         return self._instantiate(self.use, self.settings, secrets)
+
+    def _settings_of(self, use: str) -> tuple[Setting, ...]:
+        """There are none if its package is no longer installed."""
+        return self.registry.get(use, Component).settings()
 
     def _component(self, use: str) -> type[Component]:
         if use not in self.registry:

@@ -100,8 +100,7 @@ def _changes(step: Step) -> list[Change]:
 def _secrets(step: Step) -> Iterator[bytes]:
     """A key travels in a header, and no header is recorded. But someone may have pasted one into the text too."""
     if step.request and isinstance(connector := step.request.connector, Component):
-        values = (getattr(connector, setting.name) for setting in connector.settings() if setting.secret)
         # A server that needs no key is often given a short word, which would match anywhere.
-        yield from (msgspec.json.encode(value)[1:-1] for value in values if len(value) >= 12)
+        yield from (msgspec.json.encode(value)[1:-1] for value in connector.secret_values() if len(value) >= 12)
     for child in step.children:
         yield from _secrets(child)

@@ -4,7 +4,6 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, tzinfo
 from uuid import UUID
-from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from django.contrib.auth.models import User
 from django.db import IntegrityError, transaction
@@ -13,6 +12,7 @@ from django.utils import timezone
 
 import agents
 from agents import Image, Message, Text
+from agents.user import zone_named
 from chatapp.catalog.configured import SettingError
 from chatapp.catalog.models import Agent
 from chatapp.conversations.models import Conversation, Status, Turn
@@ -91,10 +91,7 @@ def _announce(conversation: Conversation, agent: Agent, turns: list[Turn]) -> Be
 
 def _zone(name: str) -> tzinfo:
     """A browser that hides its zone, or names one that this machine lacks, still gets its answer."""
-    try:
-        return ZoneInfo(name) if name else UTC
-    except (ZoneInfoNotFoundError, ValueError, OSError):
-        return UTC
+    return zone_named(name) or UTC
 
 
 def _agent(user: User, slug: str, advice: str) -> tuple[Agent, agents.Agent]:

@@ -11,6 +11,7 @@ from agents.errors import BackendError, Cause
 from agents.messages import Message
 from agents.parts import Image, Text, Thought, ToolCall, ToolResult
 from agents.pipeline import Request
+from agents.tool import accepted_name
 
 if TYPE_CHECKING:
     from agents.connectors.openai_chat import OpenAIChat
@@ -72,7 +73,7 @@ def _call(call: ToolCall, ids: re.Pattern[str], *, own: bool) -> Json:
         arguments = call.arguments if isinstance(msgspec.json.decode(call.arguments), dict) else "{}"
     except (ValueError, RecursionError):
         arguments = "{}"
-    name = re.sub(r"[^a-zA-Z0-9_-]", "_", call.name)[:64] or "unnamed"
+    name = accepted_name(call.name) or "unnamed"
     extra = {"extra_content": call.native["extra_content"]} if own and "extra_content" in call.native else {}
     return {"id": _id(call.id, ids), "type": "function", "function": {"name": name, "arguments": arguments}, **extra}
 

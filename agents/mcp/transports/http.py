@@ -37,10 +37,6 @@ class Http(Server, frozen=True):
         if not re.fullmatch(r"[A-Za-z0-9_-]+", self.header):
             raise ValueError("header must be a name such as X-API-Key.")
 
-    @property
-    def secrets(self) -> list[str]:
-        return [self.token]
-
     @asynccontextmanager
     async def transport(self) -> AsyncIterator[Any]:
         from mcp.client.streamable_http import streamable_http_client

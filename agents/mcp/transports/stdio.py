@@ -20,10 +20,6 @@ class Stdio(Server, frozen=True):
         dict[str, str], Meta(description="Its environment, besides PATH, HOME and the like.", extra={"secret": True})
     ] = {}
 
-    @property
-    def secrets(self) -> list[str]:
-        return list(self.env.values())
-
     def transport(self) -> AbstractAsyncContextManager[Any]:
         from mcp import StdioServerParameters, stdio_client
 
