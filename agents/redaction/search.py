@@ -51,15 +51,16 @@ class Search:
     def _own(self, text: str) -> Iterator[Find]:
         for pattern in self._patterns:
             try:
-                spans = [match.span() for match in pattern.finditer(text, concurrent=True, timeout=PATTERN_SECONDS)]
+                matches = list(pattern.finditer(text, concurrent=True, timeout=PATTERN_SECONDS))
+                finds = [
+                    Find(*match.span(), "PRIVATE", by_context=not pattern.fullmatch(match[0], timeout=PATTERN_SECONDS))
+                    for match in matches
+                    if match[0]
+                ]
             except TimeoutError:
                 detail = f"The pattern {pattern.pattern} took more than {PATTERN_SECONDS} s."
                 raise RunError("The conversation could not be redacted, so it was not sent.", detail) from None
-            yield from (
-                Find(start, end, "PRIVATE", by_context=not pattern.fullmatch(text[start:end]))
-                for start, end in spans
-                if end > start
-            )
+            yield from finds
 
 
 def _compile(pattern: str) -> regex.Pattern[str]:
