@@ -57,6 +57,7 @@ tools = [
     "calculator",
     {{ use = "mcp", server = "shop", names = ["pay"] }},
     {{ use = "mcp", server = "shop", names = ["charts.draw"], approval = false }},
+    "current_time",
 ]
 middleware = ["redact", {{ use = "guard", phrases = ["project falcon"], message = "Not here." }}]
 """

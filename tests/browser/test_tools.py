@@ -70,3 +70,10 @@ def test_the_page_shows_how_full_the_window_is_and_what_was_left_out(site, open_
     expect(chat.questions.nth(1)).to_have_class("window-start")
     chat.button("Details").last.click()
     expect(chat.page.get_by_role("complementary", name="Details")).to_contain_text("About 18 of 1,000 tokens")
+
+
+def test_the_time_is_told_in_the_browsers_zone(shop, open_chat, model):
+    chat = open_chat(shop.person(), "/?agent=shopper", timezone_id="Pacific/Auckland")
+    model.will(calling("current_time"))
+    chat.ask("When?")
+    expect(cards(chat)).to_contain_text("(Pacific/Auckland)")
