@@ -1,17 +1,19 @@
 PYTHON ?= python3
 UV := .tools/bin/uv
 BIN := .venv/bin
+EXTRAS := --all-extras --no-extra semantic-kernel
+KERNEL_ENV := .tools/semantic-kernel
 PEERS := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/parley-bench
 CHAINLIT ?= $(PEERS)/chainlit
 
 .PHONY: run install lint test test-postgres test-install test-peers bench bench-framework browser
 
 run: $(UV)
-	$(UV) sync --frozen --inexact --all-extras --no-dev --compile-bytecode
+	$(UV) sync --frozen --inexact $(EXTRAS) --no-dev --compile-bytecode
 	$(BIN)/python manage.py serve $(ARGS)
 
 install: $(UV)
-	$(UV) sync --locked --all-extras --compile-bytecode
+	$(UV) sync --locked $(EXTRAS) --compile-bytecode
 
 lint: install
 	$(BIN)/ruff check .
@@ -29,6 +31,12 @@ test-postgres: install
 
 test-install: install
 	UV=$(abspath $(UV)) $(BIN)/pytest tests/install $(ARGS)
+
+# It needs older versions of other packages, and so an environment of its own.
+test-semantic-kernel: $(UV)
+	UV_PROJECT_ENVIRONMENT=$(KERNEL_ENV) $(UV) sync --quiet --locked --extra semantic-kernel --no-group current --compile-bytecode
+	$(KERNEL_ENV)/bin/mypy --config-file= --strict --follow-imports silent --cache-dir $(KERNEL_ENV)/mypy -p agents.connectors.semantic_kernel
+	$(KERNEL_ENV)/bin/pytest tests/semantic_kernel tests/contract -k semantic $(ARGS)
 
 test-peers: install
 	UV=$(abspath $(UV)) $(BIN)/pytest tests/peers $(ARGS)

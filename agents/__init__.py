@@ -5,7 +5,7 @@ from agents.errors import BackendError, Cause, RefusedError, RunError
 from agents.history import History
 from agents.messages import Message
 from agents.output import Output, OutputError
-from agents.parts import Data, Image, Part, Text, Thought, ToolCall, ToolResult, Update
+from agents.parts import Data, File, Image, Native, Part, Text, Thought, ToolCall, ToolResult, Update
 from agents.pipeline import Handler, Options, Request, Stream
 from agents.tool import Tool, ToolError
 from agents.updates import Finish, Notice, Progress, Remember, Usage, WasData, WasThought, Window, fold
@@ -16,11 +16,13 @@ __all__ = [
     "BackendError",
     "Cause",
     "Data",
+    "File",
     "Finish",
     "Handler",
     "History",
     "Image",
     "Message",
+    "Native",
     "Notice",
     "Options",
     "Output",

@@ -12,7 +12,22 @@ def clean_url(name: str, url: str, example: str) -> str:
     return url
 
 
+def clean_proxy(url: str) -> str:
+    return url and clean_url("proxy", url, "http://host:3128")
+
+
 def clean_key(name: str, key: str) -> str:
     if not ((key := key.strip()).isascii() and key.isprintable()):
         raise ValueError(f"{name} holds a character that no key has. Copy it again.")
     return key
+
+
+def clean_header(name: str, header: str) -> str:
+    if not re.fullmatch(r"[A-Za-z0-9_-]+", header := header.strip()):
+        raise ValueError(f"{name} must be a name such as X-API-Key.")
+    return header
+
+
+def token_header(header: str, token: str) -> dict[str, str]:
+    """In Authorization, a token goes as a bearer token."""
+    return {header: f"Bearer {token}" if header.lower() == "authorization" else token} if token else {}

@@ -11,9 +11,10 @@ from agents.components import Provider, Toolbox
 from agents.equip import Equip
 from agents.history import History
 from agents.ledger import IN_MEMORY, Ledger
+from agents.links import GRANTS, LINKS, Grants, Links
 from agents.loop import Loop
 from agents.messages import Message
-from agents.model_call import call_model
+from agents.model_call import call_model, unfit_for_remote
 from agents.output import Output, OutputError
 from agents.parts import Data
 from agents.pending import Pending
@@ -43,6 +44,8 @@ class Context(TypedDict, total=False):
     """The message to add to, such as one whose calls have been decided."""
     user: User
     ledger: Ledger
+    links: Links
+    grants: Grants
     trace: Step
 
 
@@ -50,11 +53,12 @@ class Agent(msgspec.Struct, frozen=True, kw_only=True):
     """Immutable, so one agent can serve any number of runs at once.
 
     A run passes inwards through `middleware`, history and `providers` to the tool loop. From there each model call
-    passes through `chat_middleware`, and each tool call through `function_middleware`.
+    passes through `chat_middleware`, and each tool call through `function_middleware`. A remote agent takes
+    the place of the tool loop.
     """
 
     connector: Handler
-    model: str
+    model: str = ""
     name: str = "assistant"
     instructions: str = ""
     options: Options = Options()
@@ -74,6 +78,11 @@ class Agent(msgspec.Struct, frozen=True, kw_only=True):
 
     def __post_init__(self) -> None:
         force_setattr(self, "tools", tuple(t if isinstance(t, Tool | Toolbox) else Tool.of(t) for t in self.tools))
+        if getattr(self.connector, "is_remote", False):
+            if problem := unfit_for_remote([*self.chat_middleware, *self.function_middleware]):
+                raise ValueError(problem)
+            if self.tools:
+                raise ValueError("A remote agent has its own tools, and takes no others.")
 
     def with_middleware(self, *layers: Middleware) -> Self:
         return replace(self, middleware=(*self.middleware, *layers))
@@ -102,11 +111,14 @@ class Agent(msgspec.Struct, frozen=True, kw_only=True):
             function_middleware=tuple(self.function_middleware),
             reply=context.get("reply") or Message(self.name),
             history=History.of(history) if isinstance(history, Sequence) else history,
+            links=context.get("links", LINKS),
+            grants=context.get("grants", GRANTS),
             step=context.get("trace"),
             telemetry=self.telemetry,
         )
         loop = Loop(context.get("ledger", IN_MEMORY), self.max_rounds, self.max_result_characters)
-        run = partial(chain, self._layers(request), loop if self.run_tools else _call_once)
+        core = call_model if request.is_remote else loop if self.run_tools else _call_once
+        run = partial(chain, self._layers(request), core)
         return self.telemetry.observe("invoke_agent", run, request) if self.telemetry else run(request)
 
     async def run(self, *messages: str | Message, **context: Unpack[Context]) -> Message:
@@ -123,14 +135,16 @@ class Agent(msgspec.Struct, frozen=True, kw_only=True):
         """Answer with a value of this type, or raise `OutputError`."""
         output = Output.of_type(kind)
         reply = await replace(self, output=output).run(*messages, **context)
-        if not reply.parts or not isinstance(data := reply.parts[-1], Data):
+        if not isinstance(data := reply.last, Data):
             raise OutputError("The reply was cut off, is waiting for approval, or came from a middleware.")
         return cast(T, output.parse(data.text))
 
     def _layers(self, request: Request) -> list[Middleware]:
         layers = list(self.middleware)
         inner: Sequence[Provider | Output] = [*self.providers, self.output] if self.output else self.providers
-        if toolboxes := [tool for tool in self.tools if isinstance(tool, Toolbox)]:
+        if toolboxes := [
+            tool for tool in (*self.tools, *getattr(self.connector, "toolboxes", ())) if isinstance(tool, Toolbox)
+        ]:
             layers.append(Equip(toolboxes))
         if request.history or self.context_tokens:
             layers.append(Recall(sum(layer.reserved_tokens for layer in inner)))

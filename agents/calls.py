@@ -1,9 +1,11 @@
-"""The tool calls in a reply that have no result yet. That is all the state that an approval needs."""
+"""The tool calls in a reply. Those without a result are all the state that an approval needs."""
 
+import msgspec
 from msgspec.structs import replace
 
 from agents.messages import Message
 from agents.parts import ToolCall, ToolResult
+from agents.tool import accepted_name
 from agents.updates import fold
 
 
@@ -38,3 +40,20 @@ def unfinished(call: ToolCall) -> ToolResult:
     if call.state == "waiting":
         return ToolResult(call.id, "This call was not run: the user went on without allowing it.", "skipped")
     return ToolResult(call.id, "This call was not run: the reply ended first.", "skipped")
+
+
+def replayable(call: ToolCall, origin: str, taken: set[str]) -> ToolCall:
+    """As any backend takes it back, though its own model may have written it wrongly. The result says what was wrong.
+
+    Its id is made one that is not `taken`, and is added to those.
+    """
+    try:
+        arguments = call.arguments if isinstance(msgspec.json.decode(call.arguments), dict) else "{}"
+    except (ValueError, RecursionError):
+        arguments = "{}"
+    call_id = call.id
+    while not call_id or call_id in taken:
+        call_id += f"_{len(taken)}"
+    taken.add(call_id)
+    native = call.native if call.native and call.native.origin == origin else None
+    return replace(call, id=call_id, name=accepted_name(call.name) or "unnamed", arguments=arguments, native=native)

@@ -3,7 +3,7 @@
 A component's fields are its settings. They alone yield its admin form, its validation and its TOML keys.
 """
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from typing import Annotated, Any, ClassVar, Literal
 
@@ -22,6 +22,9 @@ Secret = Annotated[str, msgspec.Meta(extra={"secret": True})]
 Address = Annotated[str, msgspec.Meta(extra={"address": True})]
 """A setting that says where secrets are sent. Whoever changes it must give them again."""
 
+Command = Annotated[str, msgspec.Meta(extra={"address": True, "file_only": True})]
+"""A setting that names a program to run. A file can give it, and nobody on the web."""
+
 Backend = Annotated[Any, msgspec.Meta(extra={"refers": "backend"})]
 """A setting whose value is a `Connector`. An admin picks it from the backends, and a file gives its name."""
 
@@ -31,6 +34,11 @@ McpServer = Annotated[Any, msgspec.Meta(extra={"refers": "server"})]
 Lines = tuple[Annotated[str, msgspec.Meta(min_length=1)], ...]
 """A setting that is a list in a file, and has an item on each line in admin."""
 
+TokenHeader = Annotated[
+    str, msgspec.Meta(description="The header that carries the token. In Authorization, it goes as a bearer token.")
+]
+Silence = Annotated[float, msgspec.Meta(ge=1, le=3600, description="Seconds that the backend may stay silent.")]
+Proxy = Annotated[Address, msgspec.Meta(description="An HTTP proxy to go through. The environment's is ignored.")]
 Approval = Annotated[bool, msgspec.Meta(description="The person has to allow each call before it runs.")]
 
 
@@ -45,6 +53,9 @@ class Setting(msgspec.Struct, frozen=True):
     required: bool
     secret: bool
     address: bool
+    file_only: bool
+    choices: Callable[[], Iterable[str]] | None
+    """Gives the values that a text can have, where other packages add to them."""
     refers: str
     """The kind of thing that it picks by name, such as `backend`, if any."""
 
@@ -73,6 +84,12 @@ class Component(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields
         for value in (getattr(self, setting.name) for setting in self.settings() if setting.secret):
             yield from value.values() if isinstance(value, dict) else [value]
 
+    def without_secrets(self, text: str) -> str:
+        """A server that needs no key is often given a short word, which would match anywhere."""
+        for secret in self.secret_values():
+            text = text.replace(secret, "[secret]") if len(secret) >= 8 else text
+        return text
+
     def __repr__(self) -> str:
         shown = [f"{s.name}={'…' if s.secret else repr(getattr(self, s.name))}" for s in self.settings()]
         return f"{type(self).__name__}({', '.join(shown)})"
@@ -90,6 +107,8 @@ def _describe(field: msgspec.inspect.Field) -> Setting:
         required=field.required,
         secret="secret" in extra,
         address="address" in extra,
+        file_only="file_only" in extra,
+        choices=extra.get("choices"),
         refers=extra.get("refers", ""),
     )
 
@@ -108,12 +127,27 @@ class Connector(Component, frozen=True):
 
     takes_tools: ClassVar[bool] = True
 
+    is_remote: ClassVar[bool] = False
+    """It is a whole agent that lives elsewhere, and no model: see `agents.remote`."""
+
+    ignores: ClassVar[frozenset[str]] = frozenset()
+    """Settings of an agent that this backend has no use for, such as `temperature`. Admin refuses them."""
+
     def __call__(self, request: Request) -> Stream:
         raise NotImplementedError
 
     async def models(self) -> list[str]:
         """The names that the backend accepts as `request.model`."""
         raise NotImplementedError
+
+    async def about(self) -> str:
+        """For a backend that `ignores` the model: a sentence that shows an admin that it works."""
+        raise NotImplementedError
+
+    @property
+    def toolboxes(self) -> "Sequence[Toolbox]":
+        """Tools that come with the backend. Its agents have them besides their own."""
+        return ()
 
     async def prepare(self) -> None:
         """Do ahead of time whatever would slow the first call, without using the network."""
@@ -123,6 +157,9 @@ class Layer(Component, frozen=True):
     """Middleware with settings. It wraps the whole run, each model call or each tool call, as `level` says."""
 
     level: ClassVar[Literal["agent", "chat", "function"]] = "agent"
+
+    wraps_remote: ClassVar[bool] = False
+    """It belongs around whatever leaves Parley, so a remote agent takes it even at the chat level."""
 
     def __call__(self, request: Request, call_next: Handler) -> Stream:
         raise NotImplementedError

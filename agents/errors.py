@@ -56,6 +56,14 @@ class RunError(Exception):
         self.explanation, self.detail = explanation, detail
 
 
+class SignInError(RunError):
+    """The person has to sign in elsewhere, at `link`, and can then try again."""
+
+    def __init__(self, explanation: str, link: str) -> None:
+        super().__init__(explanation)
+        self.link = link
+
+
 class RefusedError(RunError):
     """A layer would not let the run go on. Nothing is broken, and the explanation is all that the reader sees."""
 

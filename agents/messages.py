@@ -7,7 +7,7 @@ from uuid import UUID, uuid4
 
 import msgspec
 
-from agents.parts import Data, Image, Part, Text, ToolCall, dump, load
+from agents.parts import Data, Image, Part, Text, ToolCall, dump, last_shown, load
 
 FORMAT = 1
 
@@ -46,6 +46,11 @@ class Message(msgspec.Struct, frozen=True):
     @property
     def calls(self) -> list[ToolCall]:
         return [part for part in self.parts if isinstance(part, ToolCall)]
+
+    @property
+    def last(self) -> Part | None:
+        """The last part that a person sees."""
+        return None if (index := last_shown(self.parts)) is None else self.parts[index]
 
     def __str__(self) -> str:
         return f"{self.name}: {self.text}"

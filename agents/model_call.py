@@ -1,13 +1,16 @@
 """One call to a model. Whatever leaves on an agent's behalf goes this way, so it is redacted, retried and traced."""
 
+from collections.abc import Iterable
 from contextlib import aclosing
 from typing import Any
 
+from agents.errors import BackendError, Cause
 from agents.messages import Message
 from agents.middleware.retry import Retry
 from agents.parts import Update
 from agents.perspective import perspective
 from agents.pipeline import Request, Stream, chain
+from agents.trace import name_of
 
 _RETRY = Retry()
 
@@ -15,9 +18,18 @@ _RETRY = Retry()
 def call_model(request: Request) -> Stream:
     """Pass the request through its chat middleware to its connector. The caller closes the stream."""
     layers = request.chat_middleware
-    if not any(isinstance(layer, Retry) for layer in layers):
+    if request.is_remote:  # It is never asked twice, since it may have acted on the first message.
+        if problem := unfit_for_remote(layers):
+            raise BackendError(Cause.SETUP, problem)
+    elif not any(isinstance(layer, Retry) for layer in layers):
         layers = (*layers, _RETRY)
     return chain(layers, _traced, request)
+
+
+def unfit_for_remote(layers: Iterable[object]) -> str:
+    """Why a remote agent cannot have this chat or function middleware, if it cannot."""
+    names = ", ".join(name_of(layer) for layer in layers if not getattr(layer, "wraps_remote", False))
+    return names and f"A remote agent makes its own model calls and tool calls, so {names} cannot wrap them."
 
 
 async def ask_aside(request: Request, text: str, **changes: Any) -> list[Update]:
@@ -28,12 +40,16 @@ async def ask_aside(request: Request, text: str, **changes: Any) -> list[Update]
 
 
 def _traced(request: Request) -> Stream:
-    return request.step.enter("model", request.model, _connect, request) if request.step else _connect(request)
+    name = request.model or name_of(request.connector)
+    return request.step.enter("model", name, _connect, request) if request.step else _connect(request)
 
 
 def _connect(request: Request) -> Stream:
     assert request.connector
-    heard = request.replace(messages=perspective(request.messages, request.agent, vision=request.vision))
+    if request.is_remote:
+        return request.connector(request)
+    messages = perspective(request.messages, request.agent, vision=request.vision, origin=request.origin)
+    heard = request.replace(messages=messages)
     if request.telemetry:
         return request.telemetry.observe(
             "moderate" if heard.purpose == "moderation" else "chat", request.connector, heard

@@ -63,9 +63,8 @@ class Output:
 
     async def __call__(self, request: Request, call_next: Handler) -> Stream:
         request = request.instruct(self._instruction)
-        request = request.replace(
-            output_schema=self.schema, chat_middleware=(*request.chat_middleware, self._constrain)
-        )
+        constraint = () if request.is_remote else (self._constrain,)
+        request = request.replace(output_schema=self.schema, chat_middleware=(*request.chat_middleware, *constraint))
         for is_repair in (False, True):
             updates: list[Update] = []
             async for update in call_next(request):
@@ -74,7 +73,7 @@ class Output:
             reply = fold(request.reply, updates)
             if open_calls(reply) or reply.metadata.get("finish", "stop") != "stop":
                 return
-            said = last.text if reply.parts and isinstance(last := reply.parts[-1], Text) else ""
+            said = last.text if isinstance(last := reply.last, Text) else ""
             text = fenced[1].strip() if (fenced := _FENCED.fullmatch(said.strip())) else said.strip()
             try:
                 await asyncio.to_thread(self.parse, text)

@@ -2,10 +2,15 @@
 
 import base64
 import mimetypes
+import re
+from collections.abc import Sequence
 from typing import Any, Literal, TypeVar
 from urllib.parse import urlsplit
 
 import msgspec
+from msgspec.structs import force_setattr
+
+_DATA_URI = re.compile(r"data:([\w.+/-]+);base64,(?=.)")
 
 
 class Update(msgspec.Struct, frozen=True, omit_defaults=True, tag_field="type", tag=str.lower):
@@ -52,13 +57,56 @@ class Image(Part, frozen=True):
     def __post_init__(self) -> None:
         if not self.url and not (self.data and self.media_type):
             raise ValueError("An image needs a url, or data and a media_type.")
+        _unpack(self)
         if not self.media_type:
             inferred, _ = mimetypes.guess_type(urlsplit(self.url).path)
-            msgspec.structs.force_setattr(self, "media_type", inferred or "")
+            force_setattr(self, "media_type", inferred or "")
 
     @property
     def uri(self) -> str:
-        return self.url or f"data:{self.media_type};base64,{base64.b64encode(self.data).decode()}"
+        return _uri(self)
+
+
+@register
+class File(Part, frozen=True):
+    """Any other file, by URL or as bytes. Remote agents take and give these; a model gets a note of one."""
+
+    name: str
+    url: str = ""
+    data: bytes = b""
+    media_type: str = "application/octet-stream"
+
+    def __post_init__(self) -> None:
+        _unpack(self)
+
+    @property
+    def uri(self) -> str:
+        return _uri(self)
+
+
+def _unpack(part: Image | File) -> None:
+    """A `data:` URL is bytes."""
+    if inline := _DATA_URI.match(part.url):
+        force_setattr(part, "data", base64.b64decode(part.url[inline.end() :]))
+        force_setattr(part, "media_type", inline[1])
+        force_setattr(part, "url", "")
+
+
+def _uri(part: Image | File) -> str:
+    return part.url or f"data:{part.media_type};base64,{base64.b64encode(part.data).decode()}"
+
+
+@register
+class Native(Part, frozen=True):
+    """JSON in the form of one `connector`'s API, which goes out unchanged.
+
+    With an `origin`, it is what a model wants back of its own reply, such as signed reasoning. Nobody is shown that,
+    and only a request of the same origin carries it.
+    """
+
+    connector: str
+    value: dict[str, Any]
+    origin: str = ""
 
 
 @register
@@ -86,8 +134,8 @@ class ToolCall(Part, frozen=True):
     """JSON as the model wrote it, so perhaps malformed."""
     state: Literal["asked", "waiting", "allowed", "denied", "claimed"] = "asked"
     decided_by: str = ""
-    native: dict[str, Any] = {}
-    """What the backend wants back with this call, such as a reasoning signature. Only its connector reads it."""
+    native: Native | None = None
+    """What the model wants back with this call, such as a reasoning signature."""
     target: str = ""
     """That of its tool when it began to wait. An approval holds for no other."""
 
@@ -106,6 +154,11 @@ class Unknown(Part, frozen=True):
     """A stored part whose kind is not registered here. It is written back exactly as it was read."""
 
     stored: dict[str, Any]
+
+
+def last_shown(parts: Sequence[Part]) -> int | None:
+    """The position of the last part that a person sees."""
+    return next((index for index in reversed(range(len(parts))) if not isinstance(parts[index], Native)), None)
 
 
 def dump(update: Update) -> Update | dict[str, Any]:

@@ -1,12 +1,14 @@
 """The one abstraction: a handler turns a request into a stream of updates, and middleware wraps a handler."""
 
-from collections.abc import AsyncGenerator, Callable, Sequence
+from collections.abc import AsyncGenerator, Callable, Mapping, Sequence
 from functools import partial
+from hashlib import blake2b
 from typing import TYPE_CHECKING, Any, Literal, Self
 
 import msgspec
 
 from agents.history import History
+from agents.links import GRANTS, LINKS, Grants, Links
 from agents.messages import Message
 from agents.parts import ToolCall, Update
 from agents.user import User
@@ -56,6 +58,10 @@ class Request(msgspec.Struct, frozen=True, kw_only=True):
     history: History | None = None
     omitted: int = 0
     """How many of the history's oldest messages are not among `messages`."""
+    placeholders: Mapping[str, str] = {}
+    """What `redact` has hidden in this request, by placeholder."""
+    links: Links = LINKS
+    grants: Grants = GRANTS
     purpose: Literal["reply", "summary", "moderation"] = "reply"
     """Why a model is being called."""
     call: ToolCall | None = None
@@ -65,6 +71,16 @@ class Request(msgspec.Struct, frozen=True, kw_only=True):
     step: "Step | None" = None
     """Where in the trace this request is, if the run is traced."""
     telemetry: "Telemetry | None" = None
+
+    @property
+    def origin(self) -> str:
+        """Stands for this model on this backend, without giving its address away."""
+        where = [*(getattr(self.connector, setting, "") for setting in ("use", "base_url", "api")), self.model]
+        return blake2b(repr(where).encode(), digest_size=8).hexdigest()
+
+    @property
+    def is_remote(self) -> bool:
+        return getattr(self.connector, "is_remote", False)
 
     def replace(self, **changes: Any) -> Self:
         return msgspec.structs.replace(self, **changes)

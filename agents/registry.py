@@ -1,7 +1,7 @@
 """Components by name. Ours are found in their package, and other packages add theirs through entry points."""
 
 import pkgutil
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache, cached_property
 from importlib import import_module
 from importlib.metadata import entry_points
@@ -19,9 +19,11 @@ _installed = cache(entry_points)  # It reads the metadata of every package.
 
 
 class Registry(Mapping[str, type[C]], Generic[C]):
-    def __init__(self, package: str, entry_point_group: str, wrap: Callable[[Any], type[C]] | None = None) -> None:
+    def __init__(
+        self, packages: Sequence[str], entry_point_group: str, wrap: Callable[[Any], type[C]] | None = None
+    ) -> None:
         """`wrap` makes a component of what is registered as a plain function."""
-        self._package, self._group, self._wrap = package, entry_point_group, wrap
+        self._packages, self._group, self._wrap = packages, entry_point_group, wrap
         self._registered: dict[str, type[C]] = {}
 
     def register(self, name: str) -> Callable[[Registered], Registered]:
@@ -40,8 +42,9 @@ class Registry(Mapping[str, type[C]], Generic[C]):
 
     @cached_property
     def _components(self) -> dict[str, type[C]]:
-        for module in pkgutil.iter_modules(import_module(self._package).__path__):
-            import_module(f"{self._package}.{module.name}")
+        for package in self._packages:
+            for module in pkgutil.iter_modules(import_module(package).__path__):
+                import_module(f"{package}.{module.name}")
         for entry in _installed().select(group=self._group):
             self._add(entry.name, entry.load())
         return self._registered
@@ -56,8 +59,8 @@ class Registry(Mapping[str, type[C]], Generic[C]):
         return len(self._components)
 
 
-connectors = Registry[Connector]("agents.connectors", "parley.connectors")
-middleware = Registry[Layer]("agents.middleware", "parley.middleware")
-providers = Registry[Provider]("agents.context", "parley.providers")
-mcp_transports: "Registry[Server]" = Registry("agents.mcp.transports", "parley.mcp_transports")
-tools = Registry[Toolbox]("agents.tools", "parley.tools", wrap=Toolbox.of)
+connectors = Registry[Connector](["agents.connectors", "agents.remote"], "parley.connectors")
+middleware = Registry[Layer](["agents.middleware"], "parley.middleware")
+providers = Registry[Provider](["agents.context"], "parley.providers")
+mcp_transports: "Registry[Server]" = Registry(["agents.mcp.transports"], "parley.mcp_transports")
+tools = Registry[Toolbox](["agents.tools"], "parley.tools", wrap=Toolbox.of)

@@ -25,7 +25,7 @@ class ToolError(Exception):
 
 def accepted_name(name: str) -> str:
     """As every backend accepts it."""
-    return re.sub(r"[^a-zA-Z0-9_-]", "_", name)[:64]
+    return re.sub(r"[^a-zA-Z0-9_-]|^(?=[0-9-])", "_", name)[:64]
 
 
 def _as_object(arguments: str) -> dict[str, Any]:
@@ -48,7 +48,7 @@ class Tool(msgspec.Struct, frozen=True, kw_only=True):
 
     def __post_init__(self) -> None:
         if not self.name or self.name != accepted_name(self.name):
-            raise ValueError(f"{self.name!r} cannot name a tool: use up to 64 letters, digits, - and _.")
+            raise ValueError(f"{self.name!r} cannot name a tool: use a letter and up to 63 letters, digits, - and _.")
 
     @classmethod
     def of(cls, function: Callable[..., Any], *, approval: bool = False, timeout: float = TIMEOUT) -> Self:

@@ -11,7 +11,8 @@ from agents.pipeline import Handler, Middleware, Request, Stream
 
 Kind = Literal["run", "layer", "loop", "model", "tool"]
 
-_BASE64 = re.compile(rb"(?<=;base64,)[A-Za-z0-9+/=]{200,}")
+_BASE64_BEGINS = re.compile(rb'"(?:(?:data|raw)":"|data:|images":\[")')
+_BASE64 = re.compile(rb'(?<=[",])[A-Za-z0-9+/=]{200,}(?=")')
 
 
 @dataclass(slots=True)
@@ -45,7 +46,7 @@ class Step:
 
     def note_sent(self, body: bytes) -> None:
         """Keep a request's body, without the bytes of its images."""
-        if b";base64," in body:
+        if self.request and self.request.vision and _BASE64_BEGINS.search(body):
             body = _BASE64.sub(lambda data: f"[{(data.end() - data.start()) * 3 // 4:,} bytes]".encode(), body)
         self.sent = body
 

@@ -7,7 +7,7 @@ from typing import Any, Literal, cast
 from msgspec.structs import asdict, replace
 
 from agents.messages import Message
-from agents.parts import Data, Part, Text, Thought, ToolCall, ToolResult, Update, register
+from agents.parts import Data, Part, Text, Thought, ToolCall, ToolResult, Update, last_shown, register
 
 
 @register
@@ -24,12 +24,13 @@ class WasData(Update, frozen=True):
 
 @register
 class Usage(Update, frozen=True):
-    """What one model call used. Input includes cached tokens, and output includes reasoning."""
+    """What one model call used. Input includes what was read from a cache or written to it, and output reasoning."""
 
     input_tokens: int = 0
     output_tokens: int = 0
     cached_tokens: int = 0
     reasoning_tokens: int = 0
+    cache_write_tokens: int = 0
 
 
 @register
@@ -100,11 +101,10 @@ def fold(message: Message, updates: Iterable[Update]) -> Message:
                 _settle(parts, update)
             case Part():
                 _append(parts, update)
-            case WasThought() if parts and isinstance(last := parts[-1], Text):
-                parts.pop()
-                _append(parts, Thought(last.text))
-            case WasData(text) if parts and isinstance(parts[-1], Text):
-                parts[-1] = Data(text)
+            case WasThought() | WasData() if (end := last_shown(parts)) is not None:
+                if isinstance(last := parts[end], Text):
+                    parts[end] = Data(update.text) if isinstance(update, WasData) else Thought(last.text)
+                    parts = cast("list[Part]", list(coalesce(parts)))
             case Usage():
                 before = metadata.get("usage", {})
                 metadata["usage"] = {key: before.get(key, 0) + count for key, count in asdict(update).items()}

@@ -3,8 +3,12 @@ from hypothesis import settings
 
 from agents import Agent
 from agents.connectors.openai_chat import OpenAIChat
-from tests.mcp_server import HttpServer
+from agents.middleware.retry import Retry
+from tests.backends import BACKENDS
 from tests.model_service import ModelService
+from tests.remote_services.a2a import A2AServer
+from tests.remote_services.entra import Entra
+from tests.remote_services.studio import Studio
 from tests.site import CATALOG, SHOP, Site
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -31,6 +35,46 @@ def new_agent(model):
     return lambda **fields: Agent(**{"connector": connector, "model": "large", "name": "ann", **fields})
 
 
+@pytest.fixture(params=BACKENDS, ids=str)
+def backend(request):
+    return request.param
+
+
+@pytest.fixture
+def any_agent(backend, model):
+    """Makes agents named Ann on each connector in turn, that do not retry."""
+    defaults = {"model": "large", "name": "ann", "vision": True, "chat_middleware": [Retry(attempts=1)]}
+    return lambda **fields: Agent(**{"connector": backend.connector(model), **defaults, **fields})
+
+
+@pytest.fixture(scope="session")
+def shared_entra(tmp_path_factory):
+    service = Entra(tmp_path_factory.mktemp("entra"))
+    yield service
+    service.close()
+
+
+@pytest.fixture
+def entra(shared_entra, monkeypatch):
+    monkeypatch.setenv("SSL_CERT_FILE", shared_entra.certificate)
+    shared_entra.reset()
+    return shared_entra
+
+
+@pytest.fixture
+def studio():
+    service = Studio()
+    yield service
+    service.close()
+
+
+@pytest.fixture
+def a2a():
+    server = A2AServer()
+    yield server
+    server.close()
+
+
 @pytest.fixture(scope="session")
 def shared_site(tmp_path_factory, model_service):
     site = Site(tmp_path_factory.mktemp("site"))
@@ -49,6 +93,8 @@ def site(shared_site, model):
 
 @pytest.fixture(scope="session")
 def shared_shop(tmp_path_factory, model_service):
+    from tests.mcp_server import HttpServer  # Not in the environment of Semantic Kernel.
+
     site = Site(folder := tmp_path_factory.mktemp("shop"))
     site.mcp = HttpServer(folder).start()
     site.apply(CATALOG.format(url=model_service.url) + SHOP.format(url=site.mcp.url))

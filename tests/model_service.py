@@ -1,16 +1,25 @@
-"""The only fake in the suite: a Chat Completions service on loopback that does what a test has scripted."""
+"""A model service on loopback that speaks every API in `apis`, and does what a test has scripted."""
 
 import asyncio
 import json
-import re
 import threading
 from collections import deque
 from dataclasses import dataclass, field
-from itertools import takewhile
+from functools import partial
 
 from aiohttp import web
 
+from tests.apis import Refusal, anthropic, chat, gemini, ollama, responses
+from tests.loopback import Loopback
+
 MODELS = ["large", "small"]
+_PATHS = {
+    **{f"{root}/v1/chat/completions": chat for root in ("", "/openai")},
+    **{f"{root}/v1/responses": responses for root in ("", "/openai")},
+    **{f"{root}/v1/messages": anthropic for root in ("", "/anthropic")},
+    "/v1beta/models/{model}:streamGenerateContent": gemini,
+    "/api/chat": ollama,
+}
 DROP = object()
 """A step: cut the connection."""
 
@@ -22,6 +31,13 @@ class Gate(threading.Event):
 @dataclass
 class End:
     reason: str = "stop"
+
+
+@dataclass
+class Fail:
+    """A step: report an error inside the stream."""
+
+    message: str
 
 
 @dataclass
@@ -45,10 +61,6 @@ def calling(name, arguments="{}", *, id="call_1", index=0):
     return {"tool_calls": [{"index": index, "id": id, "type": "function", "function": function}]}
 
 
-def event(payload):
-    return f"data: {json.dumps(payload)}\n\n".encode()
-
-
 def words(start, stop):
     return [f"w{number} " for number in range(start, stop)]
 
@@ -57,7 +69,28 @@ def words(start, stop):
 class Call:
     headers: dict
     body: dict
+    api: object = chat
+    path: str = ""
     hung_up: threading.Event = field(default_factory=threading.Event)
+
+    @property
+    def key(self):
+        sent = (self.headers.get(name) for name in ("Authorization", "x-api-key", "x-goog-api-key"))
+        return " ".join(filter(None, sent)).removeprefix("Bearer ")
+
+    @property
+    def model(self):
+        return self.body.get("model") or self.path.partition("models/")[2].partition(":")[0]
+
+    @property
+    def heard(self):
+        """Pairs such as `("user", text)`, `("image", base64)`, `("call", (name, arguments))` and `("tool", text)`."""
+        pairs = self.api.heard(self.body)
+        return [
+            (kind, piece)
+            for kind, value in pairs
+            for piece in (value.split("\n\n") if isinstance(value, str) else [value])
+        ]
 
     @property
     def messages(self):
@@ -65,19 +98,20 @@ class Call:
 
     @property
     def tools(self):
-        return [tool["function"]["name"] for tool in self.body.get("tools", [])]
+        return list(self.api.offered(self.body))
 
     @property
     def results(self):
-        return [content for role, content in self.messages if role == "tool"]
+        return [content for role, content in self.api.heard(self.body) if role == "tool"]
 
 
-class ModelService:
+class ModelService(Loopback):
     def __init__(self):
         self.reset()
-        self._loop = asyncio.new_event_loop()
-        threading.Thread(target=self._loop.run_forever, daemon=True).start()
-        self.origin = asyncio.run_coroutine_threadsafe(self._start(), self._loop).result()
+        routes = [web.post("/v1/moderations", self._moderate), web.get("/api/tags", self._models)]
+        routes += [web.get(f"{root}/models", self._models) for root in ("/v1", "/v1beta", "/openai/v1")]
+        routes += [web.get("/v1/models/{model}", self._model)]
+        super().__init__(routes + [web.post(path, partial(self._complete, api)) for path, api in _PATHS.items()])
         self.url = f"{self.origin}/v1"
 
     def reset(self):
@@ -91,23 +125,19 @@ class ModelService:
         """Script the next call. A string is text, a dict is a delta, and a number is a pause in seconds."""
         self._scripts.append(steps)
 
-    def close(self):
-        asyncio.run_coroutine_threadsafe(self._runner.cleanup(), self._loop).result()
-        self._loop.call_soon_threadsafe(self._loop.stop)
-
-    async def _start(self):
-        app = web.Application(client_max_size=100 << 20)
-        app.add_routes([web.get("/v1/models", self._models), web.post("/v1/chat/completions", self._complete)])
-        app.add_routes([web.post("/v1/moderations", self._moderate)])
-        self._runner = web.AppRunner(app, handler_cancellation=True, shutdown_timeout=0.1)
-        await self._runner.setup()
-        await web.TCPSite(self._runner, "127.0.0.1", 0).start()
-        return f"http://127.0.0.1:{self._runner.addresses[0][1]}"
-
     async def _models(self, request):
-        self.calls.append(Call(dict(request.headers), {}))
-        listing = Raw(200, [json.dumps({"object": "list", "data": [{"id": name} for name in MODELS]})])
-        return await _write(request, self.listing or listing)
+        self.calls.append(Call(request.headers, {}))
+        named = [{"name": name} for name in MODELS]
+        if request.path.startswith("/v1beta"):
+            methods = {**dict.fromkeys(MODELS, "generateContent"), "embedder": "embedContent"}
+            named = [{"name": f"models/{n}", "supportedGenerationMethods": [method]} for n, method in methods.items()]
+        is_named = request.path.startswith(("/v1beta", "/api"))
+        listing = {"models": named} if is_named else {"object": "list", "data": [{"id": name} for name in MODELS]}
+        return await _write(request, self.listing or Raw(200, [json.dumps(listing)]))
+
+    async def _model(self, request):
+        name = request.match_info["model"]
+        return web.json_response(anthropic.described(name)) if name in MODELS else web.Response(status=404)
 
     async def _moderate(self, request):
         """Flags any input with the word FLAGGED in it, unless a test has set a whole response as `moderation`."""
@@ -117,38 +147,20 @@ class ModelService:
         results = [{"flagged": flag, "categories": {"violence": flag}} for flag in flags]
         return await _write(request, self.moderation or Raw(200, [json.dumps({"results": results})]))
 
-    async def _complete(self, request):
-        self.calls.append(call := Call(dict(request.headers), await request.json()))
-        if problem := _problem(call.body):
-            return await _write(request, error(400, problem))
+    async def _complete(self, api, request):
+        self.calls.append(call := Call(request.headers, await request.json(), api, request.path_qs))
+        try:
+            api.check(call)
+        except Refusal as refusal:
+            return await _write(request, error(refusal.status, refusal.message))
         steps = self._scripts.popleft() if self._scripts else ("Hello", " there.")
         try:
             if steps and isinstance(steps[0], Raw):
                 return await _write(request, steps[0])
-            return await _stream(request, call.body["model"], steps)
+            return await _stream(request, call, steps)
         except (asyncio.CancelledError, ConnectionError):
             call.hung_up.set()
             raise
-
-
-def _problem(body):
-    """What the strictest real servers refuse."""
-    messages = body["messages"]
-    shape = "".join("c" if "tool_calls" in m else m["role"][0] for m in messages if m["role"] != "system")
-    if not re.fullmatch("(u(ct+)*a)*u(ct+)*", shape):
-        return f"Roles must alternate, from a user to a user or a tool: {shape}"
-    for index, message in enumerate(messages):
-        content, calls = message["content"], message.get("tool_calls", [])
-        if not (content or calls) or (message["role"] != "user" and isinstance(content, list)):
-            return "Every message needs content, and only a user's may hold images."
-        answered = [m["tool_call_id"] for m in takewhile(lambda m: m["role"] == "tool", messages[index + 1 :])]
-        if calls and answered != [call["id"] for call in calls]:
-            return "Each call needs its result directly after it."
-        if any(not re.fullmatch(r"[\w-]{1,64}", call["function"]["name"]) for call in calls):
-            return "A tool's name is not valid."
-        for call in calls:
-            json.loads(call["function"]["arguments"])
-    return "The list of tools is empty." if body.get("tools") == [] else None
 
 
 async def _write(request, raw):
@@ -160,10 +172,11 @@ async def _write(request, raw):
     return response
 
 
-async def _stream(request, model, steps):
-    response = web.StreamResponse(headers={"Content-Type": "text/event-stream"})
+async def _stream(request, call, steps):
+    response = web.StreamResponse(headers={"Content-Type": call.api.CONTENT_TYPE})
     await response.prepare(request)
-    ending = End("tool_calls" if any(isinstance(step, dict) and "tool_calls" in step for step in steps) else "stop")
+    writer, reason = call.api.Writer(call), None
+    await response.write(writer.begin())
     for step in steps:
         if step is DROP:
             await asyncio.sleep(0.1)
@@ -171,16 +184,16 @@ async def _stream(request, model, steps):
             return response
         match step:
             case str() | dict():
-                delta = {"content": step} if isinstance(step, str) else step
-                await response.write(event({"model": model, "choices": [{"index": 0, "delta": delta}]}))
+                await response.write(writer.step(step))
             case float():
                 await asyncio.sleep(step)
             case Gate():
                 while not step.is_set():
                     await asyncio.sleep(0.01)
             case End():
-                ending = step
-    usage = {"prompt_tokens": 11, "completion_tokens": 7}
-    await response.write(event({"choices": [{"index": 0, "delta": {}, "finish_reason": ending.reason}]}))
-    await response.write_eof(event({"choices": [], "usage": usage}) + b"data: [DONE]\n\n")
+                reason = step.reason
+            case Fail():
+                await response.write_eof(writer.fail(step.message))
+                return response
+    await response.write_eof(writer.end(reason))
     return response

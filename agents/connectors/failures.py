@@ -13,10 +13,13 @@ from agents.errors import BackendError, Cause
 MAX_DETAIL = 2000
 
 _BY_WORDS = {
-    Cause.OVERFLOW: r"context[ _](length|size|window)|(prompt|input) (is )?too long|input token count",
-    Cause.QUOTA: r"insufficient[ _](quota|balance|credits)|credit balance",
+    Cause.OVERFLOW: (
+        r"context[ _](length|size|window)|(prompt|input) (is )?too long|input token count|request too large"
+        r"|maximum prompt length|max_model_len|reduce the length of the messages"
+    ),
+    Cause.QUOTA: r"insufficient[ _](quota|balance|credits)|credit balance|spend[ _]limit|usage limits|perday",
     Cause.FILTERED: r"content_filter|content_policy",
-    Cause.AUTH: r"invalid_api_key|api_key_invalid",
+    Cause.AUTH: r"invalid_api_key|api_key_invalid|authentication_error",
     Cause.NOT_FOUND: r"model_not_found|invalid_model",
     Cause.RATE_LIMIT: r"rate_limit",
 }
@@ -39,14 +42,16 @@ def refusal(status: int, headers: Mapping[str, str], body: object) -> BackendErr
         detail = f"It redirects to {headers.get('location')}, and a key never follows a redirect."
         return BackendError(Cause.NOT_FOUND, f"HTTP {status}: {detail}")
     detail = f"HTTP {status}: {_words(body)}"
-    return BackendError(_cause(status, body), detail, retry_after=_retry_after(headers))
+    return BackendError(_cause(status, body), detail, retry_after=_retry_after(headers, body))
 
 
 def failure(error: object) -> BackendError:
     """The error for a fault that is reported inside a successful response, perhaps with a status of its own."""
     inner = error.get("error", error) if isinstance(error, dict) else error
     status = inner.get("status_code") or inner.get("code") if isinstance(inner, dict) else None
-    return BackendError(_cause(status if isinstance(status, int) else 500, inner), _words(inner))
+    if not isinstance(status, int):
+        status = 400 if "invalid_request" in str(inner) else 500
+    return BackendError(_cause(status, inner), _words(inner))
 
 
 def excerpt(text: str) -> str:
@@ -66,12 +71,16 @@ def _cause(status: int, body: object) -> Cause:
 
 
 def _words(body: object) -> str:
+    if isinstance(body, list) and len(body) == 1:
+        return _words(body[0])
     if isinstance(body, dict) and (inner := body.get("error") or body.get("message") or body.get("detail")):
         return _words(body["message"] if isinstance(inner, str) and body.get("message") else inner)
     return excerpt(body if isinstance(body, str) else json.dumps(body, ensure_ascii=False))
 
 
-def _retry_after(headers: Mapping[str, str]) -> float | None:
+def _retry_after(headers: Mapping[str, str], body: object) -> float | None:
+    if delay := re.search(r'"retryDelay": "(\d{1,6}(\.\d+)?)s"', json.dumps(body)):  # Google's way.
+        return float(delay[1])
     for name, per_second in (("retry-after-ms", 1000), ("retry-after", 1)):
         with suppress(KeyError, ValueError):
             if not math.isnan(seconds := float(headers[name]) / per_second):

@@ -24,6 +24,10 @@ class Characters:
         return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
+def storable(text: str) -> str:
+    return Characters().feed(text)
+
+
 class ThinkTags:
     """Tells thought from answer in text such as `<think>…</think>…`, wherever it is cut.
 

@@ -44,7 +44,12 @@ class Server(Component, frozen=True):
     @asynccontextmanager
     async def connect(self) -> AsyncIterator["Client"]:
         """It has to be left in the task that entered it. Whatever goes wrong inside becomes a `ServerError`."""
-        await asyncio.to_thread(import_module, "mcp.client.client")
+        try:
+            await asyncio.to_thread(import_module, "mcp.client.client")
+        except ModuleNotFoundError:
+            raise ServerError(
+                "The semantic-kernel extra has put mcp back to version 1. Run `pip install -U mcp`."
+            ) from None
         from mcp import Client
         from mcp.types import Implementation
 
@@ -72,8 +77,3 @@ class Server(Component, frozen=True):
                 if not (cursor := page.next_cursor):
                     break
         return tools
-
-    def without_secrets(self, text: str) -> str:
-        for secret in self.secret_values():
-            text = text.replace(secret, "[secret]") if len(secret) >= 8 else text
-        return text

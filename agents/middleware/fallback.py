@@ -4,10 +4,11 @@ from msgspec import Meta
 
 from agents.components import Backend, Layer
 from agents.errors import BackendError, Cause
+from agents.parts import Part
 from agents.pipeline import Handler, Request, Stream
 from agents.recall import STAND_IN
 from agents.registry import middleware
-from agents.updates import Notice, Progress, Remember
+from agents.updates import Finish, Notice, Remember
 
 # A content filter is not there to be got round, and the history recovers from an overflow by itself.
 _FINAL = (Cause.FILTERED, Cause.OVERFLOW)
@@ -23,6 +24,10 @@ class Fallback(Layer, frozen=True):
     model: Annotated[str, Meta(min_length=1, description="As that backend names it.")]
     vision: Annotated[bool, Meta(title="Can see images", description="If not, it gets a note for each.")] = True
 
+    def __post_init__(self) -> None:
+        if getattr(self.backend, "is_remote", False):
+            raise ValueError("backend is a remote agent, and a fallback needs a model.")
+
     async def __call__(self, request: Request, call_next: Handler) -> Stream:
         # The outermost tries them all. Nested, they would be tried last to first, and some of them twice.
         listed = [layer for layer in request.chat_middleware if isinstance(layer, Fallback)]
@@ -33,7 +38,7 @@ class Fallback(Layer, frozen=True):
             begun = False
             try:
                 async for update in call_next(attempt):
-                    if not begun and not isinstance(update, Progress):
+                    if not begun and isinstance(update, Part | Finish):
                         begun = True
                         if faults:
                             yield Remember(STAND_IN, attempt.model)

@@ -25,6 +25,7 @@ class Redact(Layer, frozen=True):
     """Replaces private values by placeholders before any model sees them, and puts them back in the reply."""
 
     level = "chat"
+    wraps_remote = True
 
     emails: Annotated[bool, Meta(title="E-mail addresses", description="They become [EMAIL_1] and so on.")] = True
     phones: Annotated[
@@ -49,7 +50,8 @@ class Redact(Layer, frozen=True):
         for message in (*(request.history.loaded if request.history else ()), *request.messages, request.reply):
             known |= message.metadata.get(KEY, {})
         placeholders = Placeholders()
-        stream = call_next(await asyncio.to_thread(placeholders.hide, request, _search(self), known))
+        hidden = await asyncio.to_thread(placeholders.hide, request, _search(self), known)
+        stream = call_next(hidden.replace(placeholders=placeholders.values))
         sieve = partial(RestoringSieve, placeholders, in_json=bool(request.output_schema))
         async for update in sift(stream, sieve) if placeholders else stream:
             if isinstance(update, ToolCall):

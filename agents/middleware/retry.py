@@ -7,6 +7,7 @@ from msgspec import Meta
 
 from agents.components import Layer
 from agents.errors import BackendError
+from agents.parts import Part
 from agents.pipeline import Handler, Request, Stream
 from agents.registry import middleware
 from agents.updates import Progress
@@ -31,7 +32,7 @@ class Retry(Layer, frozen=True):
             begun = False
             try:
                 async for update in call_next(request):
-                    begun = begun or not isinstance(update, Progress)
+                    begun = begun or isinstance(update, Part)
                     yield update
                 return
             except BackendError as error:

@@ -28,11 +28,11 @@ class Placeholders:
     def __init__(self) -> None:
         self.restored: set[str] = set()
         self._names: dict[str, str] = {}
-        self._values: dict[str, str] = {}
+        self.values: dict[str, str] = {}
         self._counts = Counter[str]()
 
     def __bool__(self) -> bool:
-        return bool(self._values)
+        return bool(self.values)
 
     def hide(self, request: Request, search: "Search", known: dict[str, str]) -> Request:
         unescaped: dict[str, str] = {}
@@ -60,7 +60,7 @@ class Placeholders:
 
     def restore(self, text: str, *, in_json: bool = False) -> str:
         def value_of(match: re.Match[str]) -> str:
-            if (value := self._values.get(_name(match))) is None:
+            if (value := self.values.get(_name(match))) is None:
                 return match[0]
             self.restored.add(value)
             return json.dumps(value, ensure_ascii=False)[1:-1] if in_json else value
@@ -71,7 +71,7 @@ class Placeholders:
         while value not in self._names:
             self._counts[kind] += 1
             if (name := f"[{kind}_{self._counts[kind]}]") not in typed:
-                self._names[value], self._values[name] = name, value
+                self._names[value], self.values[name] = name, value
         return self._names[value]
 
 

@@ -6,7 +6,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from agents import arguments
-from agents.parts import Data, Image, Part, Text, Thought, ToolCall, ToolResult
+from agents.parts import Data, File, Image, Native, Part, Text, Thought, ToolCall, ToolResult
 from agents.pipeline import Request
 
 Change = Callable[[str], str]
@@ -16,21 +16,21 @@ def rewritten(request: Request, change: Change) -> Request:
     return request.replace(
         instructions=change(request.instructions),
         tools=tuple(
-            replace(tool, description=change(tool.description), schema=_schema(tool.schema, change))
+            replace(tool, description=change(tool.description), schema=_strings(tool.schema, change))
             for tool in request.tools
         ),
-        output_schema=_schema(request.output_schema, change),
+        output_schema=_strings(request.output_schema, change),
         messages=tuple(
             replace(message, parts=tuple(_part(part, change) for part in message.parts)) for message in request.messages
         ),
     )
 
 
-def _schema(node: Any, change: Change) -> Any:
+def _strings(node: Any, change: Change) -> Any:
     if isinstance(node, dict):
-        return {key: _schema(value, change) for key, value in node.items()}
+        return {key: _strings(value, change) for key, value in node.items()}
     if isinstance(node, list):
-        return [_schema(value, change) for value in node]
+        return [_strings(value, change) for value in node]
     return change(node) if isinstance(node, str) else node
 
 
@@ -45,6 +45,10 @@ def _part(part: Part, change: Change) -> Part:
         case ToolResult():
             images = tuple(replace(image, name=change(image.name)) for image in part.images)
             return replace(part, text=change(part.text), images=images)
-        case Image():
+        case Image() | File():
             return replace(part, name=change(part.name))
+        case Native(value=value, origin=""):
+            return replace(part, value=_strings(value, change))
+        case Native(value=value) if _strings(value, lambda text: change(text) if " " in text else text) != value:
+            return Thought("")  # Signed reasoning cannot be changed, only left out.
     return part

@@ -24,10 +24,17 @@ _DIMENSIONS = {
     *("gen_ai.operation.name", "gen_ai.provider.name", "gen_ai.request.model", "gen_ai.response.model"),
     *("gen_ai.agent.name", "gen_ai.tool.name", "server.address", "server.port", "error.type"),
 }
+_PROVIDERS = {
+    "openai-chat": "openai",
+    "openai-responses": "openai",
+    "azure": "azure.ai.openai",
+    "gemini": "gcp.gemini",
+}
 _USAGE = {
     "input_tokens": "gen_ai.usage.input_tokens",
     "output_tokens": "gen_ai.usage.output_tokens",
     "cached_tokens": "gen_ai.usage.cache_read.input_tokens",
+    "cache_write_tokens": "gen_ai.usage.cache_creation.input_tokens",
     "reasoning_tokens": "gen_ai.usage.reasoning.output_tokens",
 }
 
@@ -39,7 +46,7 @@ def opening(operation: Operation, request: Request) -> tuple[str, Attributes]:
         known |= {"gen_ai.tool.name": call.name, "gen_ai.tool.call.id": call.id, "gen_ai.tool.type": "function"}
         return f"{operation} {call.name}", known
     use = getattr(request.connector, "use", "") or "custom"
-    known |= {"gen_ai.provider.name": "openai" if use == "openai-chat" else use, "gen_ai.request.model": request.model}
+    known |= {"gen_ai.provider.name": _PROVIDERS.get(use, use), "gen_ai.request.model": request.model}
     if operation == "invoke_agent":
         return f"{operation} {request.agent}", known
     address = urlsplit(getattr(request.connector, "base_url", ""))
@@ -94,7 +101,7 @@ def content(request: Request, reply: Message) -> Attributes:
 
 def _finish(reply: Message) -> str:
     reason: str = reply.metadata.get("finish", "error")
-    if reason == "stop" and reply.parts and isinstance(reply.parts[-1], ToolCall):
+    if reason == "stop" and isinstance(reply.last, ToolCall):
         return "tool_call"
     return "content_filter" if reason == "filtered" else reason
 

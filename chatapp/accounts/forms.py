@@ -1,3 +1,4 @@
+import json
 from typing import Any
 
 from django import forms
@@ -7,8 +8,13 @@ from django.contrib.auth.models import User
 from django.utils.text import slugify
 
 from agents.connectors.local import TEXT_MODEL, Local
-from chatapp.catalog.forms import BackendForm
+from agents.registry import connectors
+from chatapp.catalog.configured import SettingError
+from chatapp.catalog.forms import first_error, offered_by, presets
 from chatapp.catalog.models import Agent, Backend
+
+_PRESETS = {name: (use, values) for name, (use, values) in presets().items() if not connectors[use].is_remote}
+_ADDRESSES = {name: {"base_url": values.get("base_url")} for name, (_, values) in _PRESETS.items()}
 
 
 class FirstAdminForm(forms.ModelForm):  # type: ignore[type-arg]
@@ -30,29 +36,48 @@ class FirstAdminForm(forms.ModelForm):  # type: ignore[type-arg]
         return User.objects.create_superuser(self.cleaned_data["username"], "", self.cleaned_data["password"])
 
 
-class FirstAgentForm(BackendForm):
-    """The built-in model, or a backend of one's own with one of its models."""
+class FirstAgentForm(forms.Form):
+    """The built-in model, or a backend of one's own with one of its models. All other settings are a preset's."""
 
     source = forms.ChoiceField(choices=[("built-in", ""), ("own", "")])
+    preset = forms.ChoiceField(
+        required=False,
+        choices=[("", "Other"), *((name, name) for name in _PRESETS)],
+        widget=forms.Select({"data-presets": json.dumps(_ADDRESSES)}),
+        help_text="Other is any server that speaks OpenAI's Chat Completions API.",
+    )
+    base_url = forms.CharField(
+        label="Base URL", required=False, widget=forms.TextInput({"spellcheck": "false", "autocapitalize": "off"})
+    )
+    api_key = forms.CharField(
+        label="API key",
+        required=False,
+        # Whoever mistypes a password should not have to fetch their key again.
+        widget=forms.PasswordInput({"autocomplete": "new-password"}, render_value=True),
+        help_text="A server of your own may need none.",
+    )
     model = forms.CharField(max_length=200, required=False, widget=forms.TextInput({"autocomplete": "off"}))
     vision = forms.BooleanField(label="This model can see images", required=False, initial=True)
 
-    class Meta(BackendForm.Meta):
-        fields: list[str] = []
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self.initial.update(use="openai-chat", source="built-in" if Local.is_installed() else "own")
-        # Nothing is stored yet, and whoever mistypes a password should not have to fetch their key again.
-        self.fields["openai-chat-api_key"].widget.render_value = True
-        self.essentials = [self[name] for name in ("preset", "openai-chat-base_url", "openai-chat-api_key")]
-        self.others = [self["use"], self["openai-chat-token_limit_field"]]
+        self.initial["source"] = "built-in" if Local.is_installed() else "own"
+        self.backend = Backend()
+        self.essentials = [self[name] for name in ("preset", "base_url", "api_key")]
 
     def clean(self) -> None:
-        if self.cleaned_data.get("source") == "own":
-            super().clean()
-        else:
-            self.instance.configure("local", {})
+        if self.cleaned_data.get("source") != "own":
+            self.backend.configure("local", {})
+            return
+        use, settings = _PRESETS.get(self.cleaned_data.get("preset", ""), ("openai-chat", {}))
+        typed = {name: value for name in ("base_url", "api_key") if (value := self.cleaned_data.get(name))}
+        try:
+            self.backend.configure(use, {**settings, **typed})
+        except SettingError as error:
+            self.add_error(error.key if error.key in self.fields else None, error.problem)
+
+    def test(self) -> dict[str, Any]:
+        return first_error(self) or offered_by(self.backend)
 
     def is_valid(self) -> bool:
         """A test needs no model, so it is required only here."""
@@ -67,6 +92,6 @@ class FirstAgentForm(BackendForm):
         else:
             slug = "built-in"
             values = {"name": "Built-in model", "model": TEXT_MODEL, "vision": True, "context_tokens": 4096}
-        self.instance.slug = slug if not Backend.objects.filter(slug=slug).exists() else f"{slug}-2"
-        self.instance.save()
-        return Agent.objects.create(slug="assistant", backend=self.instance, **values)
+        self.backend.slug = slug if not Backend.objects.filter(slug=slug).exists() else f"{slug}-2"
+        self.backend.save()
+        return Agent.objects.create(slug="assistant", backend=self.backend, **values)

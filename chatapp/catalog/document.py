@@ -27,7 +27,7 @@ class _Document(msgspec.Struct, forbid_unknown_fields=True):
 
 class _Agent(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
     backend: str
-    model: str
+    model: str = ""
     name: str = ""
     instructions: str = ""
     vision: bool = False

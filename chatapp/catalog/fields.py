@@ -42,6 +42,8 @@ def field_for(setting: Setting, model: type[Configured]) -> forms.Field:
             # Only what was just typed is rendered, after a failed save. A stored secret never reaches a form.
             widget = forms.PasswordInput({"autocomplete": "new-password"}, render_value=True)
             return forms.CharField(widget=widget, **common)
+        case inspect.StrType() if names := setting.choices:
+            return forms.ChoiceField(choices=lambda: [("", "None"), *((name, name) for name in names())], **common)
         case inspect.StrType():
             return forms.CharField(widget=forms.TextInput({"spellcheck": "false", "autocapitalize": "off"}), **common)
         case inspect.BoolType():

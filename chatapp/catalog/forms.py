@@ -1,4 +1,5 @@
 import json
+from collections.abc import Mapping
 from typing import Any
 
 from asgiref.sync import async_to_sync
@@ -48,7 +49,9 @@ class ComponentForm(forms.ModelForm):  # type: ignore[type-arg]
         for setting in self.instance.registry[use].settings():
             name = f"{use}-{setting.name}"
             # Emptying a text that has a default is a choice. Any other blank means the default, or the stored secret.
-            emptied = setting.default and isinstance(setting.default, str) and self[name].data == ""
+            emptied = (
+                setting.default and isinstance(setting.default, str) and name in self.fields and self[name].data == ""
+            )
             if use == self.instance.use and setting.name in self.instance.settings and name not in self.changed_data:
                 given[setting.name] = self.instance.settings[setting.name]  # With the spaces that a field would strip.
             elif (value := self.cleaned_data.get(name)) not in (None, ""):
@@ -63,10 +66,15 @@ class ComponentForm(forms.ModelForm):  # type: ignore[type-arg]
 
     def test(self) -> dict[str, Any]:
         """What the service offers as this form has it, saved or not, or why it could not be asked."""
-        for name, errors in self.errors.items():
-            if name != "slug":
-                return {"error": errors[0] if name == NON_FIELD_ERRORS else f"{self[name].label}: {errors[0]}"}
-        return offered_by(self.instance)
+        return first_error(self) or offered_by(self.instance)
+
+
+def first_error(form: forms.BaseForm) -> dict[str, Any]:
+    """What stands in the way of a test, which needs no name."""
+    for name, errors in form.errors.items():
+        if name != "slug":
+            return {"error": errors[0] if name == NON_FIELD_ERRORS else f"{form[name].label}: {errors[0]}"}
+    return {}
 
 
 def component_fields(model: type[Configured], label: str) -> type[ComponentForm]:
@@ -82,7 +90,7 @@ def component_fields(model: type[Configured], label: str) -> type[ComponentForm]
     }
     for use, component in components.items():
         own = {}
-        for setting in component.settings():
+        for setting in (setting for setting in component.settings() if not setting.file_only):
             try:
                 own[f"{use}-{setting.name}"] = field_for(setting, model)
             except TypeError as error:
@@ -96,17 +104,22 @@ def component_fields(model: type[Configured], label: str) -> type[ComponentForm]
     return type(f"{model.__name__}Fields", (ComponentForm,), fields)
 
 
+def presets() -> dict[str, tuple[str, Mapping[str, Any]]]:
+    """The connector and the settings of each well-known service."""
+    found = {name: (use, values) for use, connector in connectors.items() for name, values in connector.presets.items()}
+    return {name: found[name] for name in sorted(found, key=str.lower)}
+
+
 def _preset_field() -> forms.ChoiceField:
     """Picking a preset fills in the form: the connector, its defaults, and over those the service's own settings."""
-    presets = {
-        name: {"use": use, **{f"{use}-{s.name}": values.get(s.name, s.default) for s in connector.settings()}}
-        for use, connector in connectors.items()
-        for name, values in connector.presets.items()
+    filled = {
+        name: {"use": use, **{f"{use}-{s.name}": values.get(s.name, s.default) for s in connectors[use].settings()}}
+        for name, (use, values) in presets().items()
     }
     return forms.ChoiceField(
         required=False,
-        choices=[("", "Other"), *((name, name) for name in presets)],
-        widget=forms.Select({"data-presets": json.dumps(presets)}),
+        choices=[("", "Other"), *((name, name) for name in filled)],
+        widget=forms.Select({"data-presets": json.dumps(filled)}),
         help_text="Fills in the settings for a well-known service.",
     )
 
@@ -126,9 +139,11 @@ class McpServerForm(component_fields(McpServer, "Transport")):  # type: ignore[m
 
 
 def offered_by(service: Configured) -> dict[str, Any]:
-    """A backend's models or a server's tools, or else an error."""
+    """A backend's models or a server's tools, a sentence about a remote agent, or else an error."""
     try:
         if isinstance(service, Backend):
+            if "model" in service.connector.ignores:
+                return {"about": async_to_sync(service.build().about)()}
             return {"models": async_to_sync(service.build().models)()}
         tools = async_to_sync(service.build().list_tools)()
         return {"tools": [{"name": name, "description": tool.description} for name, tool in tools.items()]}

@@ -12,9 +12,10 @@ from django.utils import timezone
 import agents
 from agents import registry, telemetry
 from agents.agent import MAX_RESULT_CHARACTERS, MAX_ROUNDS
-from agents.components import Connector
+from agents.components import Connector, Layer
+from agents.model_call import unfit_for_remote
 from chatapp.catalog import schemas
-from chatapp.catalog.configured import Configured
+from chatapp.catalog.configured import Configured, SettingError
 
 
 class Service(Configured):
@@ -74,7 +75,9 @@ class Agent(models.Model):
     name = models.CharField(max_length=100, help_text="What people see in the chat.")
     slug = models.SlugField(unique=True, help_text="Its name in links, files and stored messages. It cannot change.")
     backend = models.ForeignKey(Backend, models.PROTECT, related_name="agents")
-    model = models.CharField(max_length=200, help_text="As the backend names it.")
+    model = models.CharField(
+        max_length=200, blank=True, help_text="As the backend names it. Most remote agents have none."
+    )
     instructions = models.TextField(
         blank=True, help_text="The system prompt. {{ user }} becomes the person's name, and {{ date }} their date."
     )
@@ -119,12 +122,26 @@ class Agent(models.Model):
         return self.name
 
     def clean(self) -> None:
+        if self.backend_id:
+            ignored = self.backend.connector.ignores
+            if not self.model and "model" not in ignored:
+                raise ValidationError({"model": "This is required."})
+            if given := sorted(name for name in ignored if getattr(self, name) not in (None, "")):
+                raise ValidationError(
+                    dict.fromkeys(given, f"The backend {self.backend} has no use for this. Leave it out.")
+                )
         if self.max_tokens and self.context_tokens and self.max_tokens >= self.context_tokens:
             raise ValidationError({"max_tokens": "This leaves no room in the window for the conversation."})
 
     @cached_property
     def built(self) -> agents.Agent:
         """The framework's agent for this row."""
+        try:
+            return self._build()
+        except ValueError as error:  # Its backend has become a remote agent since it was saved.
+            raise SettingError("", str(error)) from None
+
+    def _build(self) -> agents.Agent:
         layers = [layer.build() for layer in self.middleware.all()]
         return agents.Agent(
             name=self.slug,
@@ -190,6 +207,12 @@ class Middleware(Stacked):
 
     class Meta(Stacked.Meta):
         verbose_name_plural = "middleware"
+
+    def clean(self) -> None:
+        layer = registry.middleware.get(self.use, Layer)
+        is_remote = self.agent.backend_id and self.agent.backend.connector.is_remote
+        if is_remote and layer.level != "agent" and (problem := unfit_for_remote([layer])):
+            raise ValidationError(problem)
 
 
 class Provider(Stacked):

@@ -8,7 +8,8 @@ from django.db import connection, transaction
 from django.db.models.signals import post_delete
 from django.dispatch import receiver
 
-from chatapp.conversations.models import Attachment, Conversation
+from agents.registry import connectors
+from chatapp.conversations.models import Attachment, Conversation, RemoteLink
 
 LOCK_PATIENCE_MS = 100
 
@@ -16,6 +17,12 @@ LOCK_PATIENCE_MS = 100
 @receiver(post_delete, sender=Attachment)
 def delete_file(instance: Attachment, **kwargs: Any) -> None:
     transaction.on_commit(partial(instance.file.delete, save=False), robust=True)
+
+
+@receiver(post_delete, sender=RemoteLink)
+def erase_session(instance: RemoteLink, **kwargs: Any) -> None:
+    if erase := getattr(connectors.get(instance.link["connector"]), "erase", None):
+        transaction.on_commit(partial(erase, instance.link["state"]), robust=True)
 
 
 @receiver(post_delete, sender=Conversation)

@@ -6,18 +6,19 @@ from uuid import UUID
 
 from msgspec.structs import replace
 
-from agents import Handler, Image, Message, Part, Request, Stream, Text, ToolResult
+from agents import File, Handler, Image, Message, Part, Request, Stream, Text, ToolResult
 from chatapp import database
 from chatapp.conversations import pictures
 from chatapp.conversations.models import Attachment
 
-MAX_NEW_IMAGES = 50
+MAX_NEW_FILES = 50
 
 
 class Attachments:
     """For one run, at the chat and the function level. It reaches no other conversation's files."""
 
     use = "attachments"
+    wraps_remote = True
 
     def __init__(self, owner_id: int, conversation_id: UUID) -> None:
         self._owner_id, self._conversation_id = owner_id, conversation_id
@@ -28,7 +29,7 @@ class Attachments:
         if request.vision and not request.call and (ids := set(_named_in(request.messages))):
             request = request.replace(messages=await database.read(self._inlined, request.messages, ids))
         async for update in call_next(request):
-            yield await self._store(update) if isinstance(update, Image) and update.data else update
+            yield await self._store(update) if isinstance(update, Image | File) and update.data else update
 
     def _inlined(self, messages: tuple[Message, ...], ids: set[UUID]) -> tuple[Message, ...]:
         for attachment in Attachment.objects.filter(conversation=self._conversation_id, pk__in=ids - set(self._bytes)):
@@ -47,17 +48,18 @@ class Attachments:
             return Text(f"[An image that is no longer stored: {part.name}]")
         return replace(part, url="", data=self._bytes[pk])
 
-    async def _store(self, image: Image) -> Part:
-        """It is converted as an upload is, so that no file can make a backend refuse the rest of the conversation."""
+    async def _store(self, part: Image | File) -> Part:
+        """An image is converted as an upload is, so that none can make a backend refuse all later turns."""
         self._stored += 1
-        if self._stored > MAX_NEW_IMAGES:
-            return Text(f"\n[An image was not kept: the limit is {MAX_NEW_IMAGES} in one reply.]\n")
+        what = "An image" if isinstance(part, Image) else "A file"
+        if self._stored > MAX_NEW_FILES:
+            return Text(f"\n[{what} was not kept: the limit is {MAX_NEW_FILES} in one reply.]\n")
         try:
-            picture = await asyncio.to_thread(pictures.normalise, image.data)
+            content = part if isinstance(part, File) else await asyncio.to_thread(pictures.normalise, part.data)
         except pictures.UnreadableError as error:
-            return Text(f"\n[An image was not kept: it {error}]\n")
+            return Text(f"\n[{what} was not kept: it {error}]\n")
         attachment = Attachment(owner_id=self._owner_id, conversation_id=self._conversation_id)
-        await database.write(attachment.keep, image.name, picture)
+        await database.write(attachment.keep, part.name, content)
         return attachment.as_part()
 
 
@@ -65,5 +67,5 @@ def _named_in(messages: tuple[Message, ...]) -> Iterator[UUID]:
     for message in messages:
         for part in message.parts:
             for image in part.images if isinstance(part, ToolResult) else (part,):
-                if pk := Attachment.id_in(image):
+                if isinstance(image, Image) and (pk := Attachment.id_in(image)):
                     yield pk

@@ -10,7 +10,7 @@ from django.db import DatabaseError, models
 from django.urls import reverse
 from django.utils import timezone
 
-from agents import History, Image, Message
+from agents import File, History, Image, Message
 from chatapp import database
 from chatapp.catalog.models import Agent
 from chatapp.conversations.fields import MessageField
@@ -104,6 +104,32 @@ class Turn(models.Model):
         return Turn.objects.filter(conversation=self.conversation_id, depth__range=(depth - count, depth - 1))
 
 
+class RemoteLink(models.Model):
+    """A conversation that a remote agent holds. The row stays when it can no longer go on, so that it can be erased."""
+
+    id = models.UUIDField(primary_key=True)
+    conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="remote_links")
+    reply_id = models.UUIDField(null=True, help_text="The last reply that it knows, unless a run has taken it.")
+    link = models.JSONField()
+
+    def __str__(self) -> str:
+        return f"Remote link {self.pk}"
+
+
+class Grant(models.Model):
+    """A person's sign-in to an outside service."""
+
+    owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="grants", db_index=False)
+    service = models.CharField(max_length=64, help_text="A digest of the service's settings.")
+    secrets = models.TextField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["owner", "service"], name="one_grant_per_service")]
+
+    def __str__(self) -> str:
+        return f"Grant {self.pk}"
+
+
 class AttachmentQuerySet(models.QuerySet["Attachment"]):
     def unsent(self) -> Self:
         return self.filter(conversation=None)
@@ -113,7 +139,7 @@ class AttachmentQuerySet(models.QuerySet["Attachment"]):
 
 
 class Attachment(models.Model):
-    """An image from a person, a tool or a model. The original, with its location data, is not kept."""
+    """An image from a person, a tool or a model, or a remote agent's file. Of an image, the original is not kept."""
 
     id = models.UUIDField(primary_key=True, default=uuid4)
     owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="attachments")
@@ -121,8 +147,8 @@ class Attachment(models.Model):
     file = models.FileField(upload_to="attachments")
     name = models.CharField(max_length=255)
     media_type = models.CharField(max_length=100)
-    width = models.PositiveIntegerField()
-    height = models.PositiveIntegerField()
+    width = models.PositiveIntegerField(default=0, help_text="Only an image has one.")
+    height = models.PositiveIntegerField(default=0)
     created_at = models.DateTimeField(default=timezone.now)
 
     objects = AttachmentQuerySet.as_manager()
@@ -133,23 +159,27 @@ class Attachment(models.Model):
     def get_absolute_url(self) -> str:
         return reverse("attachment", args=[self.pk])
 
-    def as_part(self) -> Image:
+    def as_part(self) -> Image | File:
         url = f"{ATTACHMENT_SCHEME}{self.pk}"
+        if not self.width:
+            return File(self.name, url, media_type=self.media_type)
         return Image(url, media_type=self.media_type, name=self.name, width=self.width, height=self.height)
 
     @staticmethod
     def id_in(part: object) -> UUID | None:
         """The attachment that a part stands for, if it does."""
-        if isinstance(part, Image) and part.url.startswith(ATTACHMENT_SCHEME):
+        if isinstance(part, Image | File) and part.url.startswith(ATTACHMENT_SCHEME):
             with suppress(ValueError):  # A model or a tool can give any URL.
                 return UUID(part.url.removeprefix(ATTACHMENT_SCHEME))
         return None
 
-    def keep(self, name: str, picture: Picture) -> None:
+    def keep(self, name: str, content: Picture | File) -> None:
         """Save the row and its file."""
-        self.name = self.clean_name(name)
-        self.media_type, self.width, self.height = picture.media_type, picture.width, picture.height
-        self.file.save(f"{self.pk}{mimetypes.guess_extension(picture.media_type)}", ContentFile(picture.data), False)
+        self.name, self.media_type, extension = self.clean_name(name), content.media_type[:100], ""
+        if isinstance(content, Picture):
+            self.width, self.height = content.width, content.height
+            extension = mimetypes.guess_extension(content.media_type) or ""
+        self.file.save(f"{self.pk}{extension}", ContentFile(content.data), False)
         try:
             self.save(force_insert=True)
         except DatabaseError:  # Its conversation may just have been deleted, and no file may outlive that.

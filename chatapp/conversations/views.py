@@ -6,6 +6,7 @@ from django.db import connection
 from django.http import HttpResponse, HttpResponseBase, JsonResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.cache import get_conditional_response
+from django.utils.http import content_disposition_header
 from django.views.decorators.cache import cache_control, never_cache
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
@@ -60,9 +61,11 @@ def attachment(request: SignedInRequest, attachment_id: UUID) -> HttpResponseBas
         request.user.attachments.unsent().filter(pk=attachment_id).delete()
         return HttpResponse(status=204)
     found, etag = get_object_or_404(request.user.attachments, pk=attachment_id), f'"{attachment_id}"'
-    return get_conditional_response(request, etag) or HttpResponse(
-        found.read(), found.media_type, headers={"ETag": etag}
-    )
+    media_type, headers = found.media_type, {"ETag": etag}
+    if not found.width:  # Anyone's bytes: a browser may save them, but never show or run them.
+        media_type = "application/octet-stream"
+        headers["Content-Disposition"] = content_disposition_header(True, found.name) or ""
+    return get_conditional_response(request, etag) or HttpResponse(found.read(), media_type, headers=headers)
 
 
 def _refusal(message: str, status: int) -> HttpResponse:

@@ -15,6 +15,7 @@ def cost(call: Row, when: datetime) -> Decimal | None:
     usage = genai_prices.Usage(
         input_tokens=call.usage.input_tokens,
         cache_read_tokens=call.usage.cached_tokens,
+        cache_write_tokens=call.usage.cache_write_tokens,
         output_tokens=call.usage.output_tokens,
     )
     try:

@@ -4,7 +4,7 @@ import unicodedata
 
 import msgspec
 
-from agents import Message, Part, ToolCall, ToolResult
+from agents import Message, Native, Part, ToolCall, ToolResult
 
 _OUTCOMES = {"done": "Done", "failed": "Failed", "denied": "Denied", "skipped": "Not run", "unknown": "Outcome unknown"}
 _STATES = {"waiting": "Needs approval", "denied": "Denied"}
@@ -51,5 +51,5 @@ def with_cards(message: Message) -> list[Part]:
     return [
         Card(part, results.get(part.id)) if isinstance(part, ToolCall) else part
         for part in message.parts
-        if not isinstance(part, ToolResult)
+        if not isinstance(part, ToolResult | Native)
     ]

@@ -9,7 +9,7 @@ from django.template.loader import render_to_string
 from django.urls import reverse
 from django.utils.html import format_html
 
-from agents import Data, Image, Part, Text, Thought
+from agents import Data, File, Image, Part, Text, Thought
 from chatapp.conversations.models import Attachment
 from chatapp.rendering import markdown
 from chatapp.rendering.cards import Card
@@ -34,6 +34,8 @@ def blocks(part: Part, render: Callable[[str], Blocks] = markdown.render) -> Blo
                 return (format_html('<p class="plain">{}</p>', text),)
         case Image():
             return (_image(part),)
+        case File():
+            return (_link(part),)
         case Data(text):
             return blocks(Text(f"```json\n{msgspec.json.format(text)}\n```"))
         case Card(result=result):
@@ -55,4 +57,13 @@ def _image(image: Image) -> str:
         return format_html('<a href="{}" target="_blank">{}</a>', url, tag)
     if image.data:
         return format_html('<img src="{}" alt="{}">', image.uri, name)
-    return format_html("<p>{}: {}</p>", name, image.url)  # Showing it would tell another host that it was read.
+    return _link(File(name, image.url))  # Showing it would tell another host that it was read.
+
+
+def _link(file: File) -> str:
+    if pk := Attachment.id_in(file):
+        return format_html('<p><a href="{}" download>{}</a></p>', reverse("attachment", args=[pk]), file.name)
+    if file.url.lower().startswith(("https://", "http://")):
+        link = format_html('<a href="{0}" target="_blank" rel="noopener noreferrer">{0}</a>', file.url)
+        return format_html("<p>{}: {}</p>", file.name, link)
+    return format_html("<p>{}: {}</p>", file.name, file.url or "empty")

@@ -11,7 +11,7 @@ from django.template.loader import render_to_string
 from django.utils import timezone
 
 import agents
-from agents import Image, Message, Text
+from agents import File, Image, Message, Text
 from agents.user import zone_named
 from chatapp.catalog.configured import SettingError
 from chatapp.catalog.models import Agent
@@ -126,7 +126,7 @@ def _text(command: Send) -> list[Text]:
     return []
 
 
-def _images(user: User, conversation: Conversation, command: Send, agent: Agent) -> list[Image]:
+def _images(user: User, conversation: Conversation, command: Send, agent: Agent) -> list[Image | File]:
     if not command.images:
         return []
     if not agent.vision:

@@ -6,7 +6,8 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from agents import BackendError, Cause, Message, RefusedError, RunError, calls
+from agents import BackendError, Cause, File, Image, Message, RefusedError, RunError, calls
+from agents.errors import SignInError
 from chatapp.conversations.models import Status
 
 logger = logging.getLogger(__name__)
@@ -32,7 +33,7 @@ def _judge(message: Message, reading: asyncio.Task[Status]) -> tuple[Status, dic
         return Status.WAITING, None
     if finish == "filtered":
         return Status.FAILED, {"explanation": Cause.FILTERED.explanation}
-    if not message.text.strip() and not message.images:
+    if not message.text.strip() and not any(isinstance(part, Image | File) for part in message.parts):
         return Status.FAILED, {"explanation": "The model gave an empty reply."}
     return Status.COMPLETE, None
 
@@ -40,6 +41,8 @@ def _judge(message: Message, reading: asyncio.Task[Status]) -> tuple[Status, dic
 def _describe(error: BaseException, agent: str) -> dict[str, Any]:
     if isinstance(error, BackendError):
         logger.warning("A reply of %s failed: %s", agent, error.cause)
+    if isinstance(error, SignInError):
+        return {"explanation": error.explanation, "link": error.link if error.link.startswith("https://") else ""}
     if isinstance(error, RunError):
         return {"explanation": error.explanation, "detail": error.detail, "refused": isinstance(error, RefusedError)}
     logger.error("A reply of %s failed.", agent, exc_info=error)

@@ -17,6 +17,7 @@ from agents.updates import coalesce, waiting_for
 from chatapp import database
 from chatapp.conversations.images import Attachments
 from chatapp.conversations.models import Status
+from chatapp.conversations.remote import StoredGrants, StoredLinks
 from chatapp.inspector.recording import Recording, record
 from chatapp.rendering.live import LiveView
 from chatapp.runs import groups
@@ -28,6 +29,8 @@ from chatapp.runs.protocol import Frame, Grew
 
 MAX_REPLY_CHARACTERS = 1_000_000
 STORE_RETRIES = 30
+
+_GRANTS = StoredGrants()
 
 logger = logging.getLogger(__name__)
 live: dict[UUID, "Runner"] = {}
@@ -84,6 +87,8 @@ class Runner:
             reply=self._message,
             user=User(user.get_full_name() or user.get_username(), opening.time_zone, str(user.pk)),
             ledger=Ledger(self._store_at_once),
+            links=StoredLinks(opening.reply.conversation_id),
+            grants=_GRANTS,
             trace=self._trace,
         )
 

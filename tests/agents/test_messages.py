@@ -42,7 +42,7 @@ def test_the_fold_joins_pieces_and_gathers_how_the_reply_went():
     stream = [Progress("Loading"), Text("Pick "), Text("one."), WasThought(), Text("Red"), Usage(5, 2), Usage(1, 1)]
     reply = fold(Message("ann"), [*stream, Text("."), Finish("length", "large")])
     assert reply.parts == (Thought("Pick one."), Text("Red."))
-    usage = {"input_tokens": 6, "output_tokens": 3, "cached_tokens": 0, "reasoning_tokens": 0}
+    usage = {"input_tokens": 6, "output_tokens": 3, "cached_tokens": 0, "reasoning_tokens": 0, "cache_write_tokens": 0}
     assert reply.metadata == {"usage": usage, "finish": "length", "model": "large"}
 
 

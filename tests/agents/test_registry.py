@@ -7,7 +7,7 @@ from agents.registry import connectors
 
 def test_components_are_found_in_their_package():
     assert connectors["openai-chat"] is OpenAIChat
-    assert list(connectors) == ["local", "openai-chat"]
+    assert {"local", "gemini", "a2a"} < set(connectors)
 
 
 def test_a_name_cannot_be_taken_twice():

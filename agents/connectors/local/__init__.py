@@ -9,10 +9,10 @@ from typing import Annotated
 
 from msgspec import Meta
 
+from agents import extras
 from agents.components import Connector
 from agents.connectors.local import process
 from agents.connectors.local.job import Job
-from agents.errors import BackendError, Cause
 from agents.pipeline import Request, Stream
 from agents.registry import connectors
 
@@ -51,8 +51,7 @@ class Local(Connector, frozen=True):
 
     async def __call__(self, request: Request) -> Stream:
         if not self.is_installed():
-            advice = "In Parley's checkout, run `make install` or `pip install '.[local]'`."
-            raise BackendError(Cause.SETUP, f"The built-in model needs the `local` extra. {advice}")
+            raise extras.missing("local")
         job = Job.for_request(request, self.vision_model)
         if request.step:
             request.step.note_sent(job.shown())

@@ -1,18 +1,15 @@
 """One event of a response. Servers deviate in many small ways, so nearly every field is optional."""
 
-import json
 from typing import Any
 
 import msgspec
 
-from agents.connectors.failures import excerpt
-from agents.connectors.openai_chat.calls import Fragment
-from agents.errors import BackendError, Cause
+from agents.connectors.openai_chat.calls import Fragment, Function
 
 
 class _Piece(msgspec.Struct, gc=False):
-    text: str = ""
-    thinking: "list[_Piece] | str" = ""
+    text: str | None = None
+    thinking: "list[_Piece] | str | None" = None
 
 
 class _Url(msgspec.Struct, gc=False):
@@ -30,6 +27,7 @@ class Delta(msgspec.Struct, gc=False):
     reasoning: str | None = None
     reasoning_details: list[dict[str, Any]] | None = None
     tool_calls: list[Fragment] | None = None
+    function_call: Function | None = None
     images: list[_Image] | None = None
 
 
@@ -51,26 +49,17 @@ class _Chunk(msgspec.Struct, gc=False):
 
 class Details(msgspec.Struct):
     cached_tokens: int | None = None
+    cache_write_tokens: int | None = None
     reasoning_tokens: int | None = None
 
 
 class Counts(msgspec.Struct):
     prompt_tokens: int | None = None
     completion_tokens: int | None = None
+    total_tokens: int | None = None
+    prompt_cache_hit_tokens: int | None = None
     prompt_tokens_details: Details | None = None
     completion_tokens_details: Details | None = None
 
 
-_chunks = msgspec.json.Decoder(_Chunk, strict=False)
-
-
-def parse(event: bytes) -> _Chunk:
-    try:
-        return _chunks.decode(event)
-    except ValueError:
-        try:  # msgspec refuses half of a surrogate pair, which a chunk may well end with.
-            return msgspec.convert(json.loads(event), _Chunk, strict=False)
-        except (ValueError, RecursionError):
-            cut_short = event.startswith(b"{") and not event.endswith(b"}")
-            cause = Cause.DROPPED if cut_short else Cause.UNREADABLE
-            raise BackendError(cause, excerpt(event.decode(errors="replace"))) from None
+chunks = msgspec.json.Decoder(_Chunk, strict=False)

@@ -1,5 +1,4 @@
 import asyncio
-import re
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import TYPE_CHECKING, Annotated, Any
@@ -7,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 from msgspec import Meta
 from msgspec.structs import force_setattr
 
-from agents.addresses import clean_key, clean_url
-from agents.components import Address, Secret
+from agents.addresses import clean_header, clean_key, clean_url, token_header
+from agents.components import Address, Secret, TokenHeader
 from agents.connectors.events import MAX_EVENT_BYTES
 from agents.mcp.server import Server
 from agents.registry import mcp_transports
@@ -27,15 +26,12 @@ class Http(Server, frozen=True):
 
     url: Annotated[Address, Meta(title="URL", description="The server's endpoint. It often ends in /mcp.")]
     token: Annotated[Secret, Meta(description="If the server wants one.")] = ""
-    header: Annotated[
-        str, Meta(description="The header that carries the token. In Authorization, it goes as a bearer token.")
-    ] = "Authorization"
+    header: TokenHeader = "Authorization"
 
     def __post_init__(self) -> None:
         force_setattr(self, "url", clean_url("url", self.url, "https://host/mcp"))
         force_setattr(self, "token", clean_key("token", self.token).removeprefix("Bearer "))
-        if not re.fullmatch(r"[A-Za-z0-9_-]+", self.header):
-            raise ValueError("header must be a name such as X-API-Key.")
+        force_setattr(self, "header", clean_header("header", self.header))
 
     @asynccontextmanager
     async def transport(self) -> AsyncIterator[Any]:
@@ -50,9 +46,8 @@ class Http(Server, frozen=True):
     def _client(self) -> "AsyncClient":
         import httpx2
 
-        token = f"Bearer {self.token}" if self.header.lower() == "authorization" else self.token
         return httpx2.AsyncClient(
-            headers={self.header: token} if self.token else {},
+            headers=token_header(self.header, self.token),
             timeout=httpx2.Timeout(None, connect=CONNECT_TIMEOUT),  # Each call has a deadline of its own.
             trust_env=False,
             event_hooks={"response": [_notice_refusal]},

@@ -70,7 +70,12 @@ class Migration(migrations.Migration):
                         help_text="Its name in links, files and stored messages. It cannot change.", unique=True
                     ),
                 ),
-                ("model", models.CharField(help_text="As the backend names it.", max_length=200)),
+                (
+                    "model",
+                    models.CharField(
+                        blank=True, help_text="As the backend names it. Most remote agents have none.", max_length=200
+                    ),
+                ),
                 (
                     "instructions",
                     models.TextField(

@@ -57,8 +57,8 @@ class Migration(migrations.Migration):
                 ("file", models.FileField(upload_to="attachments")),
                 ("name", models.CharField(max_length=255)),
                 ("media_type", models.CharField(max_length=100)),
-                ("width", models.PositiveIntegerField()),
-                ("height", models.PositiveIntegerField()),
+                ("width", models.PositiveIntegerField(default=0, help_text="Only an image has one.")),
+                ("height", models.PositiveIntegerField(default=0)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
                 (
                     "owner",
@@ -74,6 +74,25 @@ class Migration(migrations.Migration):
                         null=True,
                         on_delete=django.db.models.deletion.CASCADE,
                         related_name="attachments",
+                        to="conversations.conversation",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="RemoteLink",
+            fields=[
+                ("id", models.UUIDField(primary_key=True, serialize=False)),
+                (
+                    "reply_id",
+                    models.UUIDField(help_text="The last reply that it knows, unless a run has taken it.", null=True),
+                ),
+                ("link", models.JSONField()),
+                (
+                    "conversation",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="remote_links",
                         to="conversations.conversation",
                     ),
                 ),
@@ -137,6 +156,26 @@ class Migration(migrations.Migration):
                 related_name="+",
                 to="conversations.turn",
             ),
+        ),
+        migrations.CreateModel(
+            name="Grant",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("service", models.CharField(help_text="A digest of the service's settings.", max_length=64)),
+                ("secrets", models.TextField()),
+                (
+                    "owner",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="grants",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+            options={
+                "constraints": [models.UniqueConstraint(fields=("owner", "service"), name="one_grant_per_service")],
+            },
         ),
         migrations.AddIndex(
             model_name="turn",

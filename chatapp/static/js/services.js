@@ -7,10 +7,12 @@ export function offerPresets(form) {
   select?.addEventListener("change", () => {
     const preset = JSON.parse(select.dataset.presets)[select.value] ?? {};
     for (const [name, value] of Object.entries(preset)) {
-      if (form.elements[name]) form.elements[name].value = value ?? "";
+      const input = form.elements[name];
+      if (input?.type === "checkbox") input.checked = value;
+      else if (input) input.value = value ?? "";
     }
     if (form.elements.slug) form.elements.slug.value ||= select.value.toLowerCase().replace(/\W+/g, "-");
-    form.elements.use.dispatchEvent(new Event("change", { bubbles: true }));
+    form.elements.use?.dispatchEvent(new Event("change", { bubbles: true }));
   });
 }
 
@@ -27,8 +29,9 @@ export function offerTest(form, onListed) {
   const output = form.querySelector("output");
   button?.addEventListener("click", async () => {
     output.textContent = "Asking…";
-    const { models, tools, error } = await listOffers(button.dataset.test, form);
+    const { models, tools, about, error } = await listOffers(button.dataset.test, form);
     if (error) return showError(output, error);
+    if (about) return (output.textContent = `It works. ${about}`);
     const { length } = models ?? tools;
     output.textContent = `It works, and has ${length} ${models ? "model" : "tool"}${length === 1 ? "" : "s"}.`;
     onListed(models ?? tools, output);

@@ -13,27 +13,6 @@ def recorded(name):
     return Raw(200, [sample(f"recorded/{name}.sse").read_bytes()], "text/event-stream")
 
 
-@pytest.mark.parametrize(
-    ("recording", "name", "arguments", "finish"),
-    [
-        ("openai-chat/tool-call", "get_capital", '{"country":"UK"}', "stop"),
-        ("openai-chat/tool-call-cut-off", "file_report", '{"summary":"The cache warmer raced', "length"),
-        ("deepseek/reasoning-tool-call", "get_weather", '{"city": "Tokyo, Japan"}', "stop"),
-        ("groq/reasoning-tool-call", "get_something_by_name", '{"name":"example"}', "stop"),
-        ("mistral/tool-call", "add", '{"x": 17, "y": 25}', "stop"),
-        ("openrouter/tool-call", "best_language_to_learn", "{}", "stop"),
-        ("llamacpp/tool-call-cut-off", "record", '{"note": "The', "length"),
-    ],
-)
-async def test_recorded_calls_are_read_rightly(new_agent, model, recording, name, arguments, finish):
-    model.will(recorded(recording))
-    reply = await new_agent(run_tools=False).run("Go")
-    assert ([(call.name, call.arguments) for call in reply.calls], reply.metadata["finish"]) == (
-        [(name, arguments)],
-        finish,
-    )
-
-
 async def test_a_call_that_groq_refuses_goes_back_to_the_model_to_be_mended(new_agent, model):
     def get_something_by_name(name: str) -> str:
         return name

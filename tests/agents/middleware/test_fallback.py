@@ -19,7 +19,7 @@ async def test_another_backend_answers_once_the_retries_are_spent_and_the_reply_
         model.will(error(503, "Down"))
     reply = await new_agent(chat_middleware=[Fallback(spare, "small"), Retry(2, 0)]).run("Hi")
     assert [call.body["model"] for call in model.calls] == ["large", "large", "small"]
-    assert ["spare-key" in call.headers["Authorization"] for call in model.calls] == [False, False, True]
+    assert [call.key for call in model.calls] == ["", "", "spare-key"]
     assert (reply.text, reply.metadata["model"]) == ("Hello there.", "small")
     assert reply.metadata["notices"][0].startswith("small answered in place of large. The model service is unavailable")
 

@@ -44,7 +44,7 @@ def test_a_site_that_got_its_admin_another_way_has_no_link(client, link, admin_u
 
 
 def test_a_mistake_creates_nothing_and_keeps_the_link_and_the_key(client, link, model):
-    own = {"source": "own", "openai-chat-base_url": model.url, "openai-chat-api_key": "sk-typed"}
+    own = {"source": "own", "base_url": model.url, "api_key": "sk-typed"}
     page = client.post(link, {**BUILT_IN, **own, "password": "password"}).text
     assert "too common" in page
     assert "pick one" in page

@@ -114,7 +114,7 @@ def test_a_new_address_needs_the_key_again_or_none(apply):
     [
         ("[backend.x]", "backend: There is no such setting"),
         ("backends = 3", "backends: Expected `object`"),
-        ("[backends.x]", r"backends.x.connector: This is required. There is: local, openai-chat"),
+        ("[backends.x]", r"backends.x.connector: This is required. There is: a2a, anthropic"),
         ('[backends.x]\nconnector = "openai"', "backends.x.connector: 'openai' is not installed"),
         ('[backends.x]\nconnector = "openai-chat"', "backends.x.base_url: This is required"),
         (LAB.replace("https://", ""), "backends.lab.base_url: This must look like https://"),

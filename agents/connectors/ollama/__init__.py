@@ -1,0 +1,51 @@
+"""Ollama's own API. Unlike its imitation of OpenAI's, it lets a request say how much context it needs."""
+
+import re
+from functools import partial
+from typing import Annotated
+
+import msgspec
+from msgspec import Meta
+
+from agents.components import Address
+from agents.connectors.endpoint import Encoder, Endpoint
+from agents.connectors.ollama.request import encode
+from agents.connectors.ollama.response import OllamaReader
+from agents.pipeline import Request
+from agents.registry import connectors
+
+
+class _Model(msgspec.Struct):
+    name: str
+
+
+class _Listing(msgspec.Struct):
+    models: list[_Model] | None
+
+
+@connectors.register("ollama")
+class Ollama(Endpoint, frozen=True, kw_only=True):
+    """Ollama, on a machine of your own or at ollama.com."""
+
+    reader = OllamaReader
+    image_types = ("image/png", "image/jpeg", "image/webp")
+    takes_image_urls = False
+    presets = {"Ollama": {"base_url": "http://127.0.0.1:11434"}, "Ollama cloud": {"base_url": "https://ollama.com"}}
+
+    base_url: Annotated[Address, Meta(title="Base URL", description="The server's address, without /api or /v1.")]
+    context_tokens: Annotated[
+        int, Meta(ge=256, description="The window of an agent that sets none. A larger one takes more memory.")
+    ] = 16_384
+
+    def mended(self, url: str) -> str:
+        return re.sub(r"/(v1|api(/chat|/generate|/tags)?)$", "", super().mended(url))
+
+    def path(self, model: str) -> str:
+        return "api/chat"
+
+    async def encoder(self, request: Request) -> Encoder:
+        return partial(encode, self)
+
+    async def models(self) -> list[str]:
+        listing = await self.fetch("api/tags", msgspec.json.Decoder(_Listing))
+        return sorted(model.name for model in listing.models or ())

@@ -1,0 +1,80 @@
+"""Semantic Kernel's messages, whole or in pieces, as updates."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from semantic_kernel.contents import (
+    ChatMessageContent,
+    FinishReason,
+    FunctionCallContent,
+    ImageContent,
+    ReasoningContent,
+    TextContent,
+)
+from semantic_kernel.contents.binary_content import BinaryContent
+
+from agents.connectors.openai_chat.calls import Calls, Fragment, Function
+from agents.connectors.reader import Ending, Reader
+from agents.connectors.semantic_kernel import NAME
+from agents.connectors.semantic_kernel.contents import dumped
+from agents.errors import BackendError, Cause
+from agents.parts import File, Image
+from agents.pipeline import Request
+from agents.updates import Usage
+
+_ENDINGS: dict[FinishReason, Ending] = {FinishReason.LENGTH: "length", FinishReason.CONTENT_FILTER: "filtered"}
+
+
+class KernelReader(Reader):
+    connector = NAME
+    has_think_tags = True
+
+    def __init__(self, request: Request) -> None:
+        super().__init__(request)
+        self._calls = Calls(self.hold)
+
+    def read_contents(self, contents: Sequence[ChatMessageContent]) -> None:
+        if len(contents) > 1 or any(getattr(content, "choice_index", 0) for content in contents):
+            raise BackendError(Cause.UNREADABLE, "The backend sent a second choice; only one was asked for.")
+        for content in contents:
+            self.model = _at(content.inner_content, "model") or content.ai_model_id or self.model
+            for choice in _at(content.inner_content, "choices") or ():  # Its OpenAI service drops thoughts.
+                said = _at(choice, "delta") or _at(choice, "message")
+                self.think(_at(said, "reasoning_content") or _at(said, "reasoning") or "")
+            for item in content.items:
+                self._read_item(item)
+            if content.finish_reason:
+                self.ending = _ENDINGS.get(content.finish_reason, "stop")
+            if usage := content.metadata.get("usage"):
+                self.usage = Usage(
+                    _at(usage, "prompt_tokens") or 0,
+                    _at(usage, "completion_tokens") or 0,
+                    _at(_at(usage, "prompt_tokens_details"), "cached_tokens") or 0,
+                    _at(_at(usage, "completion_tokens_details"), "reasoning_tokens") or 0,
+                )
+
+    def conclude(self) -> None:
+        for call in self._calls.begun:
+            self.call(call.id, call.name, "".join(call.pieces))
+
+    def _read_item(self, item: Any) -> None:
+        if isinstance(item, ReasoningContent):
+            self.think(item.text or "")
+        elif isinstance(item, TextContent):
+            self.say(item.text)
+        elif isinstance(item, FunctionCallContent):
+            arguments = item.arguments if isinstance(item.arguments, str | None) else dict(item.arguments)
+            self.wait_for_call(self._calls.add(Fragment(item.index, item.id, Function(item.name, arguments))))
+        elif isinstance(item, BinaryContent):
+            url, data = ("", item.data) if item.data else (str(item.uri), b"")
+            self.add(
+                Image(url, data, item.mime_type * bool(data))
+                if isinstance(item, ImageContent)
+                else File("file", url, data, item.mime_type)
+            )
+        else:
+            self.keep(dumped(item))
+
+
+def _at(value: object, name: str) -> Any:
+    return value.get(name) if isinstance(value, dict) else getattr(value, name, None)

@@ -1,0 +1,89 @@
+"""The CLI's process: one for each backend, started on first use."""
+
+import asyncio
+import logging
+import os
+import shutil
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from copilot import CopilotClient, RuntimeConnection
+
+from agents.connectors.failures import excerpt
+from agents.errors import BackendError, Cause, RunError
+from agents.remote.github_copilot import home
+from agents.resources import discard, kept
+
+if TYPE_CHECKING:
+    from agents.remote.github_copilot import GitHubCopilot
+
+START_SECONDS = 60
+PING_SECONDS = 10
+
+# It logs a traceback for each error that it then raises.
+logging.getLogger("copilot").setLevel(logging.CRITICAL)
+
+
+async def running(settings: "GitHubCopilot") -> CopilotClient:
+    client = await kept(settings, partial(_started, settings))
+    if await answers(client):
+        return client
+    await discard(settings, client)
+    return await kept(settings, partial(_started, settings))
+
+
+async def answers(client: CopilotClient) -> bool:
+    try:
+        await asyncio.wait_for(client.ping(), PING_SECONDS)
+    except Exception:
+        return False
+    return True
+
+
+@contextmanager
+def explained() -> Iterator[None]:
+    """The SDK's errors have no common class, and most are private."""
+    try:
+        yield
+    except RunError:
+        raise
+    except Exception as error:
+        cause = Cause.AUTH if "authenticat" in str(error).lower() else Cause.UNAVAILABLE
+        raise BackendError(cause, excerpt(str(error) or type(error).__name__)) from error
+
+
+@asynccontextmanager
+async def _started(settings: "GitHubCopilot") -> AsyncIterator[CopilotClient]:
+    client = await asyncio.to_thread(_client, settings)
+    try:
+        with explained():
+            await asyncio.wait_for(client.start(), START_SECONDS)
+        yield client
+    finally:
+        await client.force_stop()
+
+
+def _client(settings: "GitHubCopilot") -> CopilotClient:
+    if not (path := shutil.which(settings.command)):
+        advice = "Install it with `npm install -g @github/copilot`, or give its path as `command` in a file."
+        raise BackendError(Cause.SETUP, f"The Copilot CLI, {settings.command}, was not found. {advice}")
+    (folder := home()).mkdir(exist_ok=True)
+    # Of the server's environment it gets only the PATH, on which npm's launcher looks for Node.js.
+    env = {"PATH": os.environ.get("PATH", os.defpath), "HOME": str(folder), "COPILOT_AUTO_UPDATE": "false"}
+    if settings.base_url:  # Offline, it insists on a server and a model, though each session names its own.
+        env |= {"COPILOT_OFFLINE": "true", "COPILOT_PROVIDER_BASE_URL": settings.base_url, "COPILOT_MODEL": "none"}
+    if settings.proxy:
+        env |= {"HTTP_PROXY": settings.proxy, "HTTPS_PROXY": settings.proxy}
+    return CopilotClient(
+        connection=RuntimeConnection.for_stdio(path=str(Path(path).absolute())),
+        mode="empty",  # No memory, search or skills that would reach from one session into another.
+        base_directory=str(folder),
+        working_directory=str(folder),
+        env=env,
+        github_token=settings.token or None,
+        use_logged_in_user=False,
+        log_level="none",
+    )

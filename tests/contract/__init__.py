@@ -1,0 +1,1 @@
+"""What every connector has to do. Each test runs over all of them, through real HTTP."""

@@ -1,0 +1,1 @@
+"""What stands in for the services that remote agents live on."""
