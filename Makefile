@@ -6,7 +6,7 @@ KERNEL_ENV := .tools/semantic-kernel
 PEERS := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/parley-bench
 CHAINLIT ?= $(PEERS)/chainlit
 
-.PHONY: run install lint test test-postgres test-install test-peers bench bench-framework browser
+.PHONY: run install install-semantic-kernel lint test test-postgres test-install test-semantic-kernel test-programs test-peers bench bench-framework bench-connectors browser
 
 run: $(UV)
 	$(UV) sync --frozen --inexact $(EXTRAS) --no-dev --compile-bytecode
@@ -24,7 +24,7 @@ lint: install
 	$(BIN)/python manage.py makemigrations --settings tests.settings --check --dry-run
 
 test: install browser
-	$(BIN)/pytest -n auto --maxprocesses 4 --ignore tests/install --ignore tests/peers $(ARGS)
+	$(BIN)/pytest -n auto --maxprocesses 4 $(addprefix --ignore tests/,install peers programs semantic_kernel) $(ARGS)
 
 test-postgres: install
 	tests/with-postgres $(BIN)/pytest -n auto --maxprocesses 4 --ignore-glob '*/pictures' --ignore-glob '*/markdown' tests/chatapp tests/server $(ARGS)
@@ -33,10 +33,15 @@ test-install: install
 	UV=$(abspath $(UV)) $(BIN)/pytest tests/install $(ARGS)
 
 # It needs older versions of other packages, and so an environment of its own.
-test-semantic-kernel: $(UV)
-	UV_PROJECT_ENVIRONMENT=$(KERNEL_ENV) $(UV) sync --quiet --locked --extra semantic-kernel --no-group current --compile-bytecode
+install-semantic-kernel: $(UV)
+	UV_PROJECT_ENVIRONMENT=$(KERNEL_ENV) $(UV) sync --quiet --locked --all-extras --no-group current --compile-bytecode
+
+test-semantic-kernel: install-semantic-kernel
 	$(KERNEL_ENV)/bin/mypy --config-file= --strict --follow-imports silent --cache-dir $(KERNEL_ENV)/mypy -p agents.connectors.semantic_kernel
-	$(KERNEL_ENV)/bin/pytest tests/semantic_kernel tests/contract -k semantic $(ARGS)
+	$(KERNEL_ENV)/bin/pytest tests/semantic_kernel tests/contract tests/conformance/test_connectors.py -k semantic $(ARGS)
+
+test-programs: install .tools/ollama .tools/copilot
+	$(BIN)/pytest tests/programs $(ARGS)
 
 test-peers: install
 	UV=$(abspath $(UV)) $(BIN)/pytest tests/peers $(ARGS)
@@ -51,11 +56,20 @@ bench-framework: install
 	$(UV) pip install --quiet --compile-bytecode -p $(PEERS)/agent-framework agent-framework-core==1.29.0
 	$(BIN)/python tests/benchmarks/framework.py $(PEERS)/agent-framework/bin/python
 
+bench-connectors: install-semantic-kernel .tools/copilot
+	$(KERNEL_ENV)/bin/python -m tests.benchmarks.connectors
+
 # The system's Chromium if there is one or we may install it, and Playwright's otherwise.
 browser: install
 	@command -v chromium >/dev/null || command -v chromium-browser >/dev/null || \
 	  { test "$$(id -u)" = 0 && test -f /etc/debian_version && apt-get update -qq && apt-get install -qq chromium >/dev/null; } || \
 	  $(BIN)/playwright install chromium
+
+.tools/ollama:
+	micromamba create --quiet --yes --prefix $(abspath $@) --override-channels --channel conda-forge 'ollama>=0.24=cpu*'
+
+.tools/copilot:
+	npm install --silent --no-package-lock --prefix $@ @github/copilot@1.0.102
 
 $(UV):
 	$(PYTHON) -m venv .tools

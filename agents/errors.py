@@ -52,8 +52,11 @@ class RunError(Exception):
     """A failure that was foreseen. Anyone may see the `explanation`, and only staff the `detail`."""
 
     def __init__(self, explanation: str, detail: str = "") -> None:
-        super().__init__(f"{explanation} {detail}".rstrip())
+        super().__init__(explanation, detail)
         self.explanation, self.detail = explanation, detail
+
+    def __str__(self) -> str:
+        return f"{self.explanation} {self.detail}".rstrip()
 
 
 class SignInError(RunError):

@@ -57,7 +57,7 @@ class Endpoint(Connector, frozen=True, kw_only=True):
 
     def mended(self, url: str) -> str:
         """People paste a whole endpoint from a vendor's example."""
-        return re.sub(r"(/chat/completions|/responses|/messages|/models)?/*$", "", url, count=1)
+        return re.sub(r"(?<=[^/])(/chat/completions|/responses|/messages|/models)?/*$", "", url, count=1)
 
     def headers(self, without: Set[str]) -> dict[str, str]:
         return token_header("Authorization", self.api_key)

@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
 
+from agents.connectors.text import storable
 from agents.errors import BackendError, Cause
 
 MAX_DETAIL = 2000
@@ -59,7 +60,7 @@ def excerpt(text: str) -> str:
     text = text[: 10 * MAX_DETAIL].strip()
     if re.search(r"(?i)<(!doctype|html|body|h1)\b", text):
         text = "A web page: " + re.sub(r"(?is)<(style|script)\b.*?(</\1>|$)|<[^<>]*>", " ", text)
-    return " ".join(text.split())[:MAX_DETAIL].encode(errors="replace").decode()
+    return storable(" ".join(text.split())[:MAX_DETAIL])
 
 
 def _cause(status: int, body: object) -> Cause:

@@ -14,8 +14,6 @@ from agents.errors import BackendError, Cause
 from agents.resources import kept
 
 if TYPE_CHECKING:
-    from http.cookiejar import CookieJar
-
     from openai import AsyncOpenAI
 
 CONNECT_TIMEOUT = 10
@@ -43,7 +41,7 @@ def _build(base_url: str, proxy: str) -> "AsyncOpenAI":
             return {"Accept": "application/json", "Content-Type": "application/json", "User-Agent": "Parley"}
 
     try:
-        http = openai.DefaultAioHttpClient(follow_redirects=False, trust_env=False, proxy=proxy or None)
+        http = openai.DefaultAioHttpClient(**unshared(proxy))
         # Given no key, the SDK would send the environment's.
         return Client(base_url=base_url, api_key="none", max_retries=0, http_client=http)
     except httpx2.InvalidURL as error:
@@ -73,11 +71,22 @@ async def call(
         raise fault_of(error) from None
 
 
-def no_cookies() -> "CookieJar":
-    """For a client that serves everyone: one person's cookie must not go with another's message."""
+def unshared(proxy: str) -> dict[str, Any]:
+    """The settings of an httpx client that serves everyone, and takes nothing from the environment but whom to trust.
+
+    It blocks while it reads the certificates.
+    """
     from http.cookiejar import CookieJar, DefaultCookiePolicy
 
-    return CookieJar(DefaultCookiePolicy(allowed_domains=[]))
+    import httpx2
+
+    return {
+        "verify": httpx2.create_ssl_context(),
+        "trust_env": False,
+        "follow_redirects": False,
+        "proxy": proxy or None,
+        "cookies": CookieJar(DefaultCookiePolicy(allowed_domains=[])),  # One person's would go with another's message.
+    }
 
 
 def fault_of(error: BaseException) -> BackendError:

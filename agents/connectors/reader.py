@@ -59,6 +59,7 @@ class Reader:
             raise BackendError(Cause.UNREADABLE, "An image in the reply is not base64.") from None
 
     def call(self, call_id: str | None, name: str, arguments: object, native: dict[str, Any] | None = None) -> None:
+        self._updates += self._tags.close_at_call()
         text = arguments if isinstance(arguments, str) else json.dumps(arguments or {}, ensure_ascii=False)
         self.add(
             ToolCall(storable(call_id or ""), storable(name), storable(text).strip() or "{}", native=self._own(native))

@@ -51,6 +51,13 @@ class ThinkTags:
         held, self._held, self._read = self._held, "", self._answer
         return [kind(held)] if held else []
 
+    def close_at_call(self) -> list[Update]:
+        """A call is an answer too."""
+        if self._read != self._at_lone_tag:
+            return self.close()
+        self._held, self._read = "", self._answer
+        return [WasThought()]
+
     def _start(self, text: str) -> list[Update]:
         begun = text.lstrip()
         if begun.startswith(_OPEN):

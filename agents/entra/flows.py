@@ -10,7 +10,7 @@ import httpx2
 import msal
 
 from agents.connectors.failures import excerpt
-from agents.connectors.http import fault_of, no_cookies
+from agents.connectors.http import fault_of, unshared
 from agents.entra import App
 from agents.errors import BackendError, Cause
 
@@ -71,7 +71,7 @@ def _settings(app: App) -> Json:
 @lru_cache(maxsize=8)
 def _http(proxy: str) -> httpx2.Client:
     """MSAL's own client follows redirects, and takes proxies and passwords from the environment."""
-    return httpx2.Client(trust_env=False, proxy=proxy or None, timeout=TIMEOUT, cookies=no_cookies())
+    return httpx2.Client(timeout=TIMEOUT, **unshared(proxy))
 
 
 def _refusal(answer: Json) -> BackendError:

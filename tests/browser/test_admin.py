@@ -30,7 +30,7 @@ def test_the_first_run_with_ones_own_backend_ends_in_a_chat(new_site, visitor, m
 
     ChatPage(page).ask("Hi")
     assert (model.calls[-1].body["model"], model.calls[-1].headers["Authorization"]) == ("small", "Bearer sk-mine")
-    assert 'token_limit_field = "max_completion_tokens"' in new_site.manage("dump").stdout
+    assert 'connector = "openai-responses"' in new_site.manage("dump").stdout
 
     page.get_by_role("button", name="Sign out").click()
     page.locator("[name=login]").fill("ada")

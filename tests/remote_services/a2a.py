@@ -12,7 +12,7 @@ class A2AServer:
         self.contexts, self.messages, self.headers = {}, [], []
         self.scripts, self.cancelled = deque(), threading.Event()
         self._card = {"streaming": streaming, "binding": binding, "version": version, "advertised": advertised}
-        self.port = 0
+        self.port, self.refusal = 0, None
         self._start()
 
     def will(self, script):
@@ -56,6 +56,7 @@ class A2AServer:
 
     def _start(self):
         import uvicorn
+        from starlette.responses import Response
 
         listener = socket.create_server(("127.0.0.1", self.port))
         self.port = listener.getsockname()[1]
@@ -64,7 +65,7 @@ class A2AServer:
 
         async def noting(scope, receive, send):
             self.headers.append({name.decode(): value.decode() for name, value in scope["headers"]})
-            await app(scope, receive, send)
+            await (Response(status_code=self.refusal) if self.refusal else app)(scope, receive, send)
 
         config = uvicorn.Config(
             noting, lifespan="off", log_config=None, timeout_graceful_shutdown=0.1, interface="asgi3"

@@ -17,7 +17,7 @@ class Studio(Loopback):
     def __init__(self):
         self.conversations, self.tokens, self.greeting = {}, [], ""
         self.scripts, self.hung_up = deque(), threading.Event()
-        super().__init__([web.post(PATH, self._start), web.post(PATH + "/{id}", self._turn)])
+        super().__init__([web.post(PATH, self._begin), web.post(PATH + "/{id}", self._turn)])
         self.url = f"{self.origin}{PATH}?api-version=2022-03-01-preview"
 
     def will(self, *activities):
@@ -28,7 +28,7 @@ class Studio(Loopback):
     def heard(self):
         return [[activity.get("text") for activity in activities] for activities in self.conversations.values()]
 
-    async def _start(self, request):
+    async def _begin(self, request):
         self.conversations[name := str(uuid4())] = []
         return await self._answer(request, name, [{"type": "message", "text": self.greeting}] * bool(self.greeting))
 
@@ -47,7 +47,7 @@ class Studio(Loopback):
         await response.prepare(request)
         try:
             for activity in activities:
-                if isinstance(activity, int):
+                if isinstance(activity, int | float):
                     await asyncio.sleep(activity)
                 else:
                     data = json.dumps({"conversation": {"id": name}, **activity})

@@ -46,8 +46,9 @@ class Gemini(Endpoint, frozen=True, kw_only=True):
     ]
 
     def mended(self, url: str) -> str:
-        url = re.sub(r"(/openai|/models)(/.*)?$|/+$", "", url, count=1) if "/v1" in url else url.rstrip("/")
-        return url if re.search(r"/v1\w*(/|$)", url) or not url else f"{url}/v1beta"
+        """With the API's version at its end."""
+        url = re.sub(r"(?<=[^/])(/(openai|models)(/.*)?)?/*$", "", url, count=1)
+        return url if re.search(r"/v1\w*$", url) else f"{url}/v1beta"
 
     def headers(self, without: Set[str]) -> dict[str, str]:
         return token_header("x-goog-api-key", self.api_key)

@@ -38,7 +38,7 @@ class Ollama(Endpoint, frozen=True, kw_only=True):
     ] = 16_384
 
     def mended(self, url: str) -> str:
-        return re.sub(r"/(v1|api(/chat|/generate|/tags)?)$", "", super().mended(url))
+        return re.sub(r"(?<=[^/])/(v1|api(/chat|/generate|/tags)?)$", "", super().mended(url))
 
     def path(self, model: str) -> str:
         return "api/chat"

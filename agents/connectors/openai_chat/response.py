@@ -88,7 +88,7 @@ def _usage(counts: Counts) -> Usage:
         input_tokens=prompt,
         # xAI and Gemini count reasoning only in the total.
         output_tokens=max(counts.completion_tokens or 0, (counts.total_tokens or 0) - prompt if prompt else 0),
-        cached_tokens=given.cached_tokens or counts.prompt_cache_hit_tokens or 0,
+        cached_tokens=min(given.cached_tokens or counts.prompt_cache_hit_tokens or 0, prompt),
         reasoning_tokens=made.reasoning_tokens or 0,
         cache_write_tokens=given.cache_write_tokens or 0,
     )

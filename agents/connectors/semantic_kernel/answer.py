@@ -66,7 +66,7 @@ class KernelReader(Reader):
             arguments = item.arguments if isinstance(item.arguments, str | None) else dict(item.arguments)
             self.wait_for_call(self._calls.add(Fragment(item.index, item.id, Function(item.name, arguments))))
         elif isinstance(item, BinaryContent):
-            url, data = ("", item.data) if item.data else (str(item.uri), b"")
+            url, data = ("", bytes(item.data)) if item.data else (str(item.uri), b"")
             self.add(
                 Image(url, data, item.mime_type * bool(data))
                 if isinstance(item, ImageContent)

@@ -50,9 +50,9 @@ async def _invoke(kernel: Kernel, name: str, arguments: dict[str, Any]) -> objec
     """As the kernel does for a model, through all its filters. It would give the model an exception's message."""
     outcomes: list[Exception | None] = []
 
-    async def watch(context: FunctionInvocationContext, call_next: Any) -> None:
+    async def watch(context: FunctionInvocationContext, next: Any) -> None:  # It is given by this name.
         try:
-            await call_next(context)
+            await next(context)
         except Exception as error:
             outcomes.append(error)
             raise

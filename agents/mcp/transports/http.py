@@ -49,6 +49,7 @@ class Http(Server, frozen=True):
         return httpx2.AsyncClient(
             headers=token_header(self.header, self.token),
             timeout=httpx2.Timeout(None, connect=CONNECT_TIMEOUT),  # Each call has a deadline of its own.
+            verify=httpx2.create_ssl_context(),
             trust_env=False,
             event_hooks={"response": [_notice_refusal]},
         )

@@ -18,7 +18,7 @@ from yarl import URL
 
 from agents.addresses import token_header
 from agents.connectors.failures import excerpt, refusal
-from agents.connectors.http import CONNECT_TIMEOUT, fault_of, no_cookies
+from agents.connectors.http import CONNECT_TIMEOUT, fault_of, unshared
 from agents.errors import BackendError, Cause
 from agents.resources import kept
 
@@ -92,19 +92,19 @@ async def _http(settings: "A2A") -> httpx2.AsyncClient:
 
 @asynccontextmanager
 async def _opened(settings: "A2A") -> AsyncIterator[httpx2.AsyncClient]:
+    async with await asyncio.to_thread(_client, settings) as client:
+        yield client
+
+
+def _client(settings: "A2A") -> httpx2.AsyncClient:
     token = token_header(settings.header, settings.token)
-    client = await asyncio.to_thread(  # It reads the system's certificates.
-        httpx2.AsyncClient,
+    return httpx2.AsyncClient(
         headers={"User-Agent": "Parley", "Accept-Encoding": "identity", **token},
-        cookies=no_cookies(),
         timeout=httpx2.Timeout(settings.timeout, connect=CONNECT_TIMEOUT),
         limits=httpx2.Limits(max_connections=None),
-        proxy=settings.proxy or None,
-        trust_env=False,
         event_hooks={"response": [_limit]},
+        **unshared(settings.proxy),
     )
-    async with client:
-        yield client
 
 
 async def _limit(response: httpx2.Response) -> None:

@@ -5,7 +5,7 @@ import logging
 import os
 import shutil
 from collections.abc import AsyncIterator, Iterator
-from contextlib import asynccontextmanager, contextmanager
+from contextlib import asynccontextmanager, contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 
 START_SECONDS = 60
 PING_SECONDS = 10
+STOP_SECONDS = 2
+_INHERITED = ("PATH", "SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS")  # Where Node.js is, and whom to trust.
 
 # It logs a traceback for each error that it then raises.
 logging.getLogger("copilot").setLevel(logging.CRITICAL)
@@ -63,6 +65,8 @@ async def _started(settings: "GitHubCopilot") -> AsyncIterator[CopilotClient]:
             await asyncio.wait_for(client.start(), START_SECONDS)
         yield client
     finally:
+        with suppress(Exception):  # Killing would end only npm's launcher.
+            await asyncio.wait_for(client.stop(), STOP_SECONDS)
         await client.force_stop()
 
 
@@ -71,8 +75,8 @@ def _client(settings: "GitHubCopilot") -> CopilotClient:
         advice = "Install it with `npm install -g @github/copilot`, or give its path as `command` in a file."
         raise BackendError(Cause.SETUP, f"The Copilot CLI, {settings.command}, was not found. {advice}")
     (folder := home()).mkdir(exist_ok=True)
-    # Of the server's environment it gets only the PATH, on which npm's launcher looks for Node.js.
-    env = {"PATH": os.environ.get("PATH", os.defpath), "HOME": str(folder), "COPILOT_AUTO_UPDATE": "false"}
+    env = {name: os.environ[name] for name in _INHERITED if name in os.environ}
+    env |= {"HOME": str(folder), "COPILOT_AUTO_UPDATE": "false"}
     if settings.base_url:  # Offline, it insists on a server and a model, though each session names its own.
         env |= {"COPILOT_OFFLINE": "true", "COPILOT_PROVIDER_BASE_URL": settings.base_url, "COPILOT_MODEL": "none"}
     if settings.proxy:

@@ -8,7 +8,8 @@ import pytest
 from aiohttp import web
 from aiohttp.test_utils import TestServer as Server
 
-from agents import ToolError
+from agents import Image, Message, Request, ToolError
+from agents.connectors import images
 from agents.tools.fetch_url import FetchUrl, fetch_url
 from agents.web import download
 from agents.web.public import is_public
@@ -151,3 +152,15 @@ async def test_what_cannot_be_read_is_explained(net, page, problem):
 
 async def test_it_asks_for_approval_unless_told_not_to():
     assert [(await box.tools())[0].approval for box in (FetchUrl(), FetchUrl(approval=False))] == [True, False]
+
+
+async def test_a_linked_image_is_downloaded_once_a_run_for_a_backend_that_needs_bytes(net):
+    net.serve("/a.png", b"abc", "image/png")
+    net.serve("/page", PAGE.encode())
+    request = Request(
+        messages=(Message.user(url=["http://site.example/a.png", "http://site.example/page"]),), model="m"
+    )
+    for _ in range(2):
+        fetched, notices = await images.for_backend(request, ["image/png"], by_url=False)
+    assert fetched.messages[0].parts[0] == Image(data=b"abc", media_type="image/png")
+    assert (len(net.requests), [notice.text[-16:] for notice in notices]) == (2, ["It is text/html."])
