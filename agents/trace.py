@@ -11,7 +11,7 @@ from agents.pipeline import Handler, Middleware, Request, Stream
 
 Kind = Literal["run", "layer", "loop", "model", "tool"]
 
-_BASE64_BEGINS = re.compile(rb'"(?:(?:data|raw)":"|data:|images":\[")')
+_BASE64_BEGINS = re.compile(rb'"(?:data":"|data:|images":\[")')
 _BASE64 = re.compile(rb'(?<=[",])[A-Za-z0-9+/=]{200,}(?=")')
 
 

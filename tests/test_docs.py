@@ -14,7 +14,7 @@ from tests.model_service import calling
 from tests.server.socket_client import Client
 from tests.site import PROJECT
 
-REFERENCE = ["configuration", "built-in-model", "tools", "middleware"]
+REFERENCE = ["configuration", "backends", "remote-agents", "built-in-model", "tools", "middleware"]
 
 
 def read(*pages):
@@ -37,6 +37,7 @@ def test_the_toml_examples_apply(monkeypatch):
         "helper",
         "scorer",
         "tiny",
+        "travel",
     ]
 
 

@@ -12,6 +12,7 @@ from agents.components import Connector
 from agents.errors import BackendError, Cause
 from agents.links import Link
 from agents.messages import Message
+from agents.parts import Text
 from agents.pipeline import Request, Stream
 from agents.remote.briefing import Content, briefing
 from agents.updates import Notice
@@ -41,11 +42,14 @@ class Turn:
         """What `remember` was given in the turn before. It is empty in a new conversation."""
         return self.link.state
 
-    def sending(self, shown: object) -> None:
-        """Call this just before the message leaves, with what an admin should see of it."""
+    def sending(self, **about: str) -> None:
+        """Call this just before the message leaves, with what an admin should see besides its content."""
         self.is_sent = True
         if self.request.step:
-            self.request.step.note_sent(msgspec.json.encode(shown))
+            content = [
+                p.text if isinstance(p, Text) else p.url or f"[{p.name}, {len(p.data):,} bytes]" for p in self.content
+            ]
+            self.request.step.note_sent(msgspec.json.encode({**about, "content": content}))
 
     async def remember(self, **state: Any) -> None:
         """Call this as soon as the agent has the message, and whenever the state changes."""

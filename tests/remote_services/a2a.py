@@ -92,7 +92,9 @@ class A2AServer:
             version="1",
             supported_interfaces=[interface],
             capabilities=types.AgentCapabilities(streaming=streaming),
-            skills=[types.AgentSkill(id="count", name="Counting")],
+            skills=[types.AgentSkill(id="count", name="Counting", description="Counts.", tags=["test"])],
+            default_input_modes=["text/plain"],
+            default_output_modes=["text/plain"],
         )
         handler, old = DefaultRequestHandler(self, InMemoryTaskStore(), card), version == "0.3"
         if binding == "JSONRPC":

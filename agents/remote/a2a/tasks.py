@@ -19,7 +19,6 @@ from a2a.types import (
     TaskState,
 )
 from a2a.utils.errors import TaskNotFoundError
-from google.protobuf.json_format import MessageToDict
 
 from agents.errors import BackendError, Cause
 from agents.parts import Text
@@ -48,7 +47,7 @@ async def converse(settings: "A2A", turn: Turn) -> Stream:
         task_id=await _waiting_task(client, turn),
     )
     answer = Answer(message.context_id, turn.state.get("told", []) if message.task_id else [])
-    turn.sending(MessageToDict(message))
+    turn.sending(context=message.context_id, task=message.task_id)
     try:
         async with aclosing(_events(client, message, answer, settings.timeout)) as events:
             async for event in events:
@@ -83,8 +82,9 @@ async def _waiting_task(client: Client, turn: Turn) -> str:
 
 async def _events(client: Client, message: Message, answer: Answer, silence: float) -> Events:
     """Those of the stream and then, while the task is still at work, its state at intervals."""
+    request = SendMessageRequest(message=message, configuration={"history_length": 0})
     with explained():
-        async with aclosing(cast(Events, client.send_message(SendMessageRequest(message=message)))) as events:
+        async with aclosing(cast(Events, client.send_message(request))) as events:
             async for event in events:
                 yield event
                 if answer.has_ended:

@@ -35,7 +35,7 @@ async def converse(settings: "CopilotStudio", token: str, turn: Turn) -> Stream:
     files = [part for part in turn.content if not isinstance(part, Text)]
     attachments = [Attachment(content_type=f.media_type, content_url=f.uri, name=f.name or "file") for f in files]
     activity = Activity(**without_unset(type="message", text=text_of(turn.content), attachments=attachments))
-    turn.sending(activity.model_dump(mode="json", by_alias=True, exclude_unset=True))
+    turn.sending(conversation=exchange.conversation)
     async with aclosing(exchange.read(exchange.client.execute(exchange.conversation, activity), answer)) as updates:
         async for update in updates:
             yield update

@@ -48,7 +48,7 @@ async def converse(settings: "GitHubCopilot", turn: Turn) -> Stream:
         session = await _open(client, settings, turn)
     try:
         session.on(lambda event: queue.put_nowait(event.data))
-        turn.sending({"instructions": turn.request.instructions, "prompt": message.text, "attachments": images})
+        turn.sending(session=session.session_id, instructions=turn.request.instructions or INSTRUCTIONS)
         await turn.remember(session=session.session_id)
         with explained():
             await session.send(message.text, attachments=images or None)
