@@ -6,7 +6,7 @@ KERNEL_ENV := .tools/semantic-kernel
 PEERS := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/parley-bench
 CHAINLIT ?= $(PEERS)/chainlit
 
-.PHONY: run install install-semantic-kernel lint test test-postgres test-install test-semantic-kernel test-programs test-peers bench bench-framework bench-connectors browser
+.PHONY: run run-semantic-kernel install install-semantic-kernel lint test test-postgres test-install test-semantic-kernel test-programs test-peers bench bench-framework bench-connectors browser
 
 run: $(UV)
 	$(UV) sync --frozen --inexact $(EXTRAS) --no-dev --compile-bytecode
@@ -35,6 +35,9 @@ test-install: install
 # It needs older versions of other packages, and so an environment of its own.
 install-semantic-kernel: $(UV)
 	UV_PROJECT_ENVIRONMENT=$(KERNEL_ENV) $(UV) sync --quiet --locked --all-extras --no-group current --compile-bytecode
+
+run-semantic-kernel: install-semantic-kernel
+	$(KERNEL_ENV)/bin/python manage.py serve $(ARGS)
 
 test-semantic-kernel: install-semantic-kernel
 	$(KERNEL_ENV)/bin/mypy --config-file= --strict --follow-imports silent --cache-dir $(KERNEL_ENV)/mypy -p agents.connectors.semantic_kernel

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from agents.connectors.failures import refusal
 from agents.errors import BackendError, Cause
+from agents.extras import import_aside
 from agents.resources import kept
 
 if TYPE_CHECKING:
@@ -26,6 +27,7 @@ async def connect(base_url: str, proxy: str) -> "AsyncOpenAI":
 
 @asynccontextmanager
 async def _client(base_url: str, proxy: str) -> AsyncIterator["AsyncOpenAI"]:
+    await import_aside("openai")
     async with await asyncio.to_thread(_build, base_url, proxy) as client:
         yield client
 

@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
-from importlib import import_module
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 import msgspec
@@ -11,6 +10,7 @@ import msgspec
 from agents.components import Component
 from agents.connectors.failures import excerpt
 from agents.errors import RunError
+from agents.extras import import_aside
 
 if TYPE_CHECKING:
     from mcp import Client
@@ -45,7 +45,7 @@ class Server(Component, frozen=True):
     async def connect(self) -> AsyncIterator["Client"]:
         """It has to be left in the task that entered it. Whatever goes wrong inside becomes a `ServerError`."""
         try:
-            await asyncio.to_thread(import_module, "mcp.client.client")
+            await import_aside("mcp.client.client")
         except ModuleNotFoundError:
             raise ServerError(
                 "The semantic-kernel extra has put mcp back to version 1. Run `pip install -U mcp`."

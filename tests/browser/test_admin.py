@@ -65,10 +65,10 @@ def test_an_admin_adds_a_backend_tests_it_and_builds_an_agent_that_answers_at_on
     page = open_chat(new_site.start().person(admin=True), "/").page
     page.get_by_role("link", name="Add a backend").click()
     page.get_by_label("Name:").fill("lab")
-    expect(page.get_by_label("Base URL")).to_be_hidden()
+    expect(address := page.get_by_role("textbox", name="Base URL")).to_be_hidden()
     page.get_by_label("Preset").select_option("Ollama")
     expect(page.get_by_label("Vision model")).to_be_hidden()
-    page.get_by_label("Base URL").fill(model.url)
+    address.fill(model.url)
     model.listing = error(401, "Who are you?")
     page.get_by_role("button", name="Test").click()
     expect(page.get_by_role("alert")).to_contain_text("refused the API key. HTTP 401: Who are you?")

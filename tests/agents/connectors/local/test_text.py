@@ -31,7 +31,7 @@ async def test_without_the_extra_it_says_how_to_install_it(monkeypatch):
     monkeypatch.setitem(sys.modules, "onnxruntime", None)
     error = await refusal("Hello")
     assert error.cause is Cause.SETUP
-    assert "make install" in error.detail
+    assert "pip install '.[local]'" in error.detail
 
 
 async def test_a_reply_is_pieces_of_text_then_usage_then_the_reason_it_ended():
