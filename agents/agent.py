@@ -101,7 +101,7 @@ class Agent(msgspec.Struct, frozen=True, kw_only=True):
             model=self.model,
             connector=self.connector,
             vision=self.vision,
-            context_tokens=self.context_tokens,
+            context_tokens=self.context_tokens or getattr(self.connector, "context_tokens", None),
             agent=self.name,
             user=user,
             instructions=user.fill(self.instructions),
@@ -146,7 +146,7 @@ class Agent(msgspec.Struct, frozen=True, kw_only=True):
             tool for tool in (*self.tools, *getattr(self.connector, "toolboxes", ())) if isinstance(tool, Toolbox)
         ]:
             layers.append(Equip(toolboxes))
-        if request.history or self.context_tokens:
+        if request.history or request.context_tokens:
             layers.append(Recall(sum(layer.reserved_tokens for layer in inner)))
         return [*layers, *inner]
 

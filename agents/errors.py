@@ -62,8 +62,8 @@ class RunError(Exception):
 class SignInError(RunError):
     """The person has to sign in elsewhere, at `link`, and can then try again."""
 
-    def __init__(self, explanation: str, link: str) -> None:
-        super().__init__(explanation)
+    def __init__(self, explanation: str, link: str, detail: str = "") -> None:
+        super().__init__(explanation, detail)
         self.link = link
 
 

@@ -37,10 +37,12 @@ class Links:
         """The link at the last of these replies that has one."""
         return next(((reply, self._links.pop(reply)) for reply in reversed(replies) if reply in self._links), None)
 
-    async def put(self, reply: UUID, link: Link) -> None:
+    async def put(self, reply: UUID, link: Link) -> bool:
+        """False if our own conversation has been deleted."""
         self._links[reply] = link
         if len(self._links) > MAX_IN_MEMORY:
             del self._links[next(iter(self._links))]
+        return True
 
 
 class Grants:

@@ -6,8 +6,9 @@ from typing import Any, Literal, Self, cast, get_args
 from uuid import UUID, uuid4
 
 import msgspec
+from msgspec.structs import replace
 
-from agents.parts import Data, Image, Part, Text, ToolCall, dump, last_shown, load
+from agents.parts import Data, Image, Native, Part, Text, ToolCall, dump, last_shown, load
 
 FORMAT = 1
 
@@ -51,6 +52,11 @@ class Message(msgspec.Struct, frozen=True):
     def last(self) -> Part | None:
         """The last part that a person sees."""
         return None if (index := last_shown(self.parts)) is None else self.parts[index]
+
+    def unsigned(self) -> Self:
+        """Without what only the model that wrote it can read back."""
+        kept = (part for part in self.parts if not (isinstance(part, Native) and part.origin))
+        return replace(self, parts=tuple(replace(p, native=None) if isinstance(p, ToolCall) else p for p in kept))
 
     def __str__(self) -> str:
         return f"{self.name}: {self.text}"

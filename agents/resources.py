@@ -2,42 +2,68 @@
 
 import asyncio
 import contextvars
-from collections.abc import Callable, Hashable
-from contextlib import AbstractAsyncContextManager
-from typing import Any, TypeVar, cast
+from collections.abc import AsyncIterator, Callable, Hashable
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from typing import Any, Generic, TypeVar
 
 T = TypeVar("T")
+Opener = Callable[[], AbstractAsyncContextManager[T]]
 
-_open: dict[tuple[asyncio.AbstractEventLoop, Hashable], tuple[asyncio.Future[Any], asyncio.Task[None]]] = {}
-
-
-async def kept(key: Hashable, opener: Callable[[], AbstractAsyncContextManager[T]]) -> T:
-    """What `opener` gave for this key. If it fails, all who wait get the error, and the next tries again."""
-    loop = asyncio.get_running_loop()
-    if (loop, key) not in _open:
-        ready = loop.create_future()
-        _open[loop, key] = ready, loop.create_task(_hold(key, opener, ready), context=contextvars.Context())
-    return cast(T, await asyncio.shield(_open[loop, key][0]))
+_open: dict[tuple[asyncio.AbstractEventLoop, Hashable], "Held[Any]"] = {}
+_holders: set[asyncio.Task[None]] = set()
 
 
-async def discard(key: Hashable, resource: object) -> None:
-    """Close one that has broken, unless another caller has replaced it already."""
-    if (held := _open.get((asyncio.get_running_loop(), key))) and held[0].done() and held[0].result() is resource:
-        if not held[1].cancelling():
-            held[1].cancel()
-        await asyncio.wait([held[1]])
+class Held(Generic[T]):
+    """If it cannot be opened, all who wait for it get the error, and the next to ask tries again."""
+
+    def __init__(self, key: Hashable, opener: Opener[T]) -> None:
+        loop = asyncio.get_running_loop()
+        self._key, self._users = (loop, key), 0
+        self._ready: asyncio.Future[T] = loop.create_future()
+        self._closing = asyncio.Event()
+        self._timer: asyncio.TimerHandle | None = None
+        _holders.add(holder := loop.create_task(self._hold(opener), context=contextvars.Context()))
+        holder.add_done_callback(_holders.discard)
+        _open[self._key] = self
+
+    async def get(self) -> T:
+        return await asyncio.shield(self._ready)
+
+    @asynccontextmanager
+    async def borrowed(self, idle_seconds: float) -> AsyncIterator[T]:
+        """It is closed once nobody has borrowed it for that long."""
+        self._users += 1
+        if self._timer:
+            self._timer.cancel()
+        try:
+            yield await self.get()
+        finally:
+            self._users -= 1
+            if not self._users:
+                self._timer = asyncio.get_running_loop().call_later(idle_seconds, self.close)
+
+    def close(self) -> None:
+        self._closing.set()
+        if _open.get(self._key) is self:
+            del _open[self._key]
+
+    async def _hold(self, opener: Opener[T]) -> None:
+        try:
+            async with opener() as resource:
+                self._ready.set_result(resource)
+                await self._closing.wait()
+        except Exception as error:
+            if self._ready.done():
+                raise
+            self._ready.set_exception(error)
+        finally:
+            self._ready.cancel()
+            self.close()
 
 
-async def _hold(key: Hashable, opener: Callable[[], AbstractAsyncContextManager[T]], ready: asyncio.Future[T]) -> None:
-    loop = asyncio.get_running_loop()
-    try:
-        async with opener() as resource:
-            ready.set_result(resource)
-            await loop.create_future()
-    except Exception as error:
-        if ready.done():
-            raise
-        ready.set_exception(error)
-    finally:
-        ready.cancel()
-        del _open[loop, key]
+def held(key: Hashable, opener: Opener[T]) -> Held[T]:
+    return _open.get((asyncio.get_running_loop(), key)) or Held(key, opener)
+
+
+async def kept(key: Hashable, opener: Opener[T]) -> T:
+    return await held(key, opener).get()

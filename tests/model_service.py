@@ -71,6 +71,7 @@ class Call:
     body: dict
     api: object = chat
     path: str = ""
+    port: int = 0
     hung_up: threading.Event = field(default_factory=threading.Event)
 
     @property
@@ -148,7 +149,8 @@ class ModelService(Loopback):
         return await _write(request, self.moderation or Raw(200, [json.dumps({"results": results})]))
 
     async def _complete(self, api, request):
-        self.calls.append(call := Call(request.headers, await request.json(), api, request.path_qs))
+        _, port = request.transport.get_extra_info("peername")
+        self.calls.append(call := Call(request.headers, await request.json(), api, request.path_qs, port))
         try:
             api.check(call)
         except Refusal as refusal:

@@ -3,12 +3,12 @@
 import asyncio
 import re
 from collections.abc import AsyncIterator, Callable, Mapping, Set
-from contextlib import aclosing, asynccontextmanager
+from contextlib import aclosing, asynccontextmanager, suppress
 from typing import Annotated, ClassVar, TypeVar
 
 import msgspec
 from msgspec import Meta
-from msgspec.structs import force_setattr, replace
+from msgspec.structs import force_setattr
 
 from agents.addresses import clean_key, clean_proxy, clean_url, token_header
 from agents.components import Address, Connector, Proxy, Secret, Silence
@@ -17,8 +17,9 @@ from agents.connectors.bodies import Json
 from agents.connectors.events import MAX_EVENT_BYTES, parse
 from agents.connectors.reader import Reader
 from agents.errors import BackendError, Cause
-from agents.parts import Image, Native, Part, ToolCall
+from agents.parts import Image
 from agents.pipeline import Request, Stream
+from agents.updates import Notice
 
 T = TypeVar("T")
 Encoder = Callable[[Request, Set[str]], Json]
@@ -28,6 +29,7 @@ ApiKey = Annotated[Secret, Meta(title="API key", description="A server of your o
 
 REPLAY = "replay"
 LISTING_TIMEOUT = 20
+_END_SECONDS = 0.05
 _MANY_MESSAGES = 500  # Encoding more than this, or any image, would stall the event loop.
 
 _refused: dict[str, frozenset[str]] = {}
@@ -39,7 +41,7 @@ class Endpoint(Connector, frozen=True, kw_only=True):
     image_types: ClassVar[tuple[str, ...]] = images.WEB_TYPES
     takes_image_urls: ClassVar[bool] = True
     extras: ClassVar[Mapping[str, str]] = {}
-    """What Parley adds to a request unasked, each with the words in which a server refuses it.
+    """What Parley does in a request unasked, each with the words in which a server refuses it.
 
     Nothing tells which models and gateways take these, so a refused request is sent again without. `REPLAY` is the
     model's own earlier reasoning.
@@ -93,11 +95,18 @@ class Endpoint(Connector, frozen=True, kw_only=True):
                     async with aclosing(self.reader(request).stream(body)) as updates:
                         async for update in updates:
                             yield update
+                    await _read_to_the_end(body)
                 return
             except BackendError as error:
-                if accepted or not (extra := self._refused_extra(error, without)):
+                if accepted or error.cause not in (Cause.REJECTED, Cause.NOT_FOUND):
                     raise
-                without |= {extra}
+                if extra := self._refused_extra(error, without):
+                    without |= {extra}
+                elif unlinked := images.without_refused_links(request, error):
+                    request = unlinked
+                    yield Notice("The backend could not fetch a linked image, so the model got none of them.")
+                else:
+                    raise
 
     async def fetch(self, path: str, decoder: msgspec.json.Decoder[T], payload: bytes | None = None) -> T:
         """An answer that is not streamed."""
@@ -123,22 +132,22 @@ class Endpoint(Connector, frozen=True, kw_only=True):
             raise self.explained(BackendError(error.cause, detail, retry_after=error.retry_after)) from None
 
     def _refused_extra(self, error: BackendError, without: Set[str]) -> str | None:
-        if error.cause not in (Cause.REJECTED, Cause.NOT_FOUND):
-            return None
         named = (name for name, words in self.extras.items() if re.search(words, error.detail, re.IGNORECASE))
         return next((name for name in named if name not in without), None)
 
 
+async def _read_to_the_end(body: AsyncIterator[bytes]) -> None:
+    """A body's end may come a moment after its last event. Without it, the connection cannot be used again."""
+    with suppress(Exception):
+        async with asyncio.timeout(_END_SECONDS):
+            async for _ in body:
+                pass
+
+
 def _payload(encode: Encoder, request: Request, without: Set[str]) -> bytes:
     if REPLAY in without:
-        messages = (replace(message, parts=_unsigned(message.parts)) for message in request.messages)
-        request = request.replace(messages=tuple(messages))
+        request = request.replace(messages=tuple(message.unsigned() for message in request.messages))
     payload = msgspec.json.encode(encode(request, without))
     if request.step:
         request.step.note_sent(payload)
     return payload
-
-
-def _unsigned(parts: tuple[Part, ...]) -> tuple[Part, ...]:
-    kept = (part for part in parts if not (isinstance(part, Native) and part.origin))
-    return tuple(replace(part, native=None) if isinstance(part, ToolCall) else part for part in kept)

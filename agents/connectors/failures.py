@@ -16,10 +16,10 @@ MAX_DETAIL = 2000
 _BY_WORDS = {
     Cause.OVERFLOW: (
         r"context[ _](length|size|window)|(prompt|input) (is )?too long|input token count|request too large"
-        r"|maximum prompt length|max_model_len|reduce the length of the messages"
+        r"|maximum prompt length|max_model_len|reduce the length of the messages|prompt budget"
     ),
     Cause.QUOTA: r"insufficient[ _](quota|balance|credits)|credit balance|spend[ _]limit|usage limits|perday",
-    Cause.FILTERED: r"content_filter|content_policy",
+    Cause.FILTERED: r"content_filter|content_policy|invalid_prompt|bio_policy|policy_violation",
     Cause.AUTH: r"invalid_api_key|api_key_invalid|authentication_error",
     Cause.NOT_FOUND: r"model_not_found|invalid_model",
     Cause.RATE_LIMIT: r"rate_limit",
@@ -51,7 +51,7 @@ def failure(error: object) -> BackendError:
     inner = error.get("error", error) if isinstance(error, dict) else error
     status = inner.get("status_code") or inner.get("code") if isinstance(inner, dict) else None
     if not isinstance(status, int):
-        status = 400 if "invalid_request" in str(inner) else 500
+        status = 400 if re.search("invalid_(request|image|base64)|_image|image_|residency", str(inner)) else 500
     return BackendError(_cause(status, inner), _words(inner))
 
 

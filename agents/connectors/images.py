@@ -1,7 +1,8 @@
 """A request's images as one backend takes them."""
 
 import asyncio
-from collections.abc import Sequence
+import re
+from collections.abc import Mapping, Sequence
 
 from msgspec.structs import replace
 
@@ -31,16 +32,25 @@ async def for_backend(request: Request, types: Sequence[str], *, by_url: bool) -
     wanted = [url for url in urls[:MAX_DOWNLOADS] if url not in found]
     found |= zip(wanted, await asyncio.gather(*(_download(url, types) for url in wanted)), strict=True)
 
+    notices = [notice for url in urls if isinstance(notice := found.get(url), Notice)]
+    if len(urls) > MAX_DOWNLOADS:
+        notices.append(Notice(f"The model got only the newest {MAX_DOWNLOADS} linked images."))
+    return _unlinked(request, found), notices
+
+
+def without_refused_links(request: Request, error: BackendError) -> Request | None:
+    """The request with notes for its linked images, if the backend says that it could not fetch one."""
+    has_links = any(image.url for message in request.messages for image in message.images)
+    return _unlinked(request, {}) if has_links and re.search("(?i)download|fetch|image", error.detail) else None
+
+
+def _unlinked(request: Request, found: Mapping[str, Image | Notice]) -> Request:
     def inline(part: Part) -> Part:
         if not (isinstance(part, Image) and part.url):
             return part
         return image if isinstance(image := found.get(part.url), Image) else image_note(part, seen=False)
 
-    notices = [notice for url in urls if isinstance(notice := found.get(url), Notice)]
-    if len(urls) > MAX_DOWNLOADS:
-        notices.append(Notice(f"The model got only the newest {MAX_DOWNLOADS} linked images."))
-    messages = tuple(replace(message, parts=tuple(map(inline, message.parts))) for message in request.messages)
-    return request.replace(messages=messages), notices
+    return request.replace(messages=tuple(replace(m, parts=tuple(map(inline, m.parts))) for m in request.messages))
 
 
 async def _download(url: str, types: Sequence[str]) -> Image | Notice:

@@ -40,19 +40,23 @@ class App(NamedTuple):
 
         return await asyncio.to_thread(flows.for_application, self, scope)
 
-    async def token_for(self, request: Request, scope: str, audience: str) -> str:
-        """That of the person who is asking. Their sign-in holds only for this `audience`, the address that gets it."""
+    async def token_for(self, request: Request, scope: str, audience: str, refusal: str = "") -> str:
+        """That of the person who is asking. Their sign-in holds only for this `audience`, the address that gets it.
+
+        After a `refusal` of their token, they are asked to sign in again, perhaps with another account.
+        """
         await prepare()
         from agents.entra import flows
 
         service = " ".join([self.authority, self.tenant_id, self.client_id, self.proxy, audience])
-        before = await request.grants.get(request.user.id, service)
+        before = {} if refusal else await request.grants.get(request.user.id, service)
         token, grant = await asyncio.to_thread(flows.for_person, self, scope, before)
         if grant != before:
             await request.grants.put(request.user.id, service, grant)
         if not token:
             code, link = grant["flow"]["user_code"], grant["flow"]["verification_uri"]
-            raise SignInError(f"Sign in to Microsoft with the code {code}, and then try again.", link)
+            advice = f"Sign in to Microsoft with the code {code}, and then press Retry."
+            raise SignInError(f"The agent refused your account. {advice}" if refusal else advice, link, refusal)
         return token
 
     async def try_sign_in(self, scope: str) -> None:

@@ -59,4 +59,7 @@ class Fallback(Layer, frozen=True):
     def redirect(self, request: Request) -> Request:
         tools = request.tools if getattr(self.backend, "takes_tools", True) else ()
         vision = request.vision and self.vision
-        return request.replace(connector=self.backend, model=self.model, vision=vision, tools=tools)
+        window = getattr(self.backend, "context_tokens", request.context_tokens)
+        return request.replace(
+            connector=self.backend, model=self.model, vision=vision, tools=tools, context_tokens=window
+        )

@@ -56,7 +56,11 @@ class Placeholders:
                 position = end + 5 * bisect_left(escapes, end)
             return "".join([*pieces, text[position:]])
 
-        return rewritten(request, hidden).instruct(_ADVICE) if any(found.values()) else request
+        if not any(found.values()):
+            return request
+        # Signed reasoning cannot be rewritten. That of earlier turns may hold a value, or count placeholders otherwise.
+        messages = tuple(m if m.id == request.reply.id else m.unsigned() for m in request.messages)
+        return rewritten(request.replace(messages=messages), hidden).instruct(_ADVICE)
 
     def restore(self, text: str, *, in_json: bool = False) -> str:
         def value_of(match: re.Match[str]) -> str:

@@ -49,6 +49,4 @@ def _part(part: Part, change: Change) -> Part:
             return replace(part, name=change(part.name))
         case Native(value=value, origin=""):
             return replace(part, value=_strings(value, change))
-        case Native(value=value) if _strings(value, lambda text: change(text) if " " in text else text) != value:
-            return Thought("")  # Signed reasoning cannot be changed, only left out.
     return part

@@ -36,6 +36,8 @@ class Turn:
     link: Link
     is_sent: bool = False
     is_linked: bool = False
+    is_deleted: bool = False
+    """Our own conversation was gone when `remember` was last called."""
 
     @property
     def state(self) -> Mapping[str, Any]:
@@ -55,7 +57,7 @@ class Turn:
         """Call this as soon as the agent has the message, and whenever the state changes."""
         if not self.is_linked or state != self.link.state:
             self.link.state, self.is_linked = state, True
-            await self.request.links.put(self.request.reply.id, self.link)
+            self.is_deleted = not await self.request.links.put(self.request.reply.id, self.link)
 
 
 class Remote(Connector, frozen=True, kw_only=True):
@@ -104,6 +106,9 @@ class Remote(Connector, frozen=True, kw_only=True):
         if taken and taken[1].origin == origin and taken[1].state and _agree(taken[1].placeholders, placeholders):
             last, link = taken
             heard = {message.id for message in known[: [message.id for message in known].index(last) + 1]}
+            # A value that the agent gave itself comes back as a placeholder, so it has to hear which is which.
+            new = placeholders.keys() - link.placeholders.keys()
+            heard -= {m.id for m in request.messages if m.id == last and any(name in m.text for name in new)}
         else:
             taken, link, heard = None, Link(self.use, origin), set()
         news = [message for message in request.messages if message.id not in heard]

@@ -6,6 +6,7 @@ from typing import Any
 from uuid import UUID
 
 import msgspec
+from django.db import IntegrityError
 
 from agents.links import Grants, Link, Links
 from chatapp import database
@@ -22,9 +23,13 @@ class StoredLinks(Links):
     async def take(self, replies: Sequence[UUID]) -> tuple[UUID, Link] | None:
         return await database.write(self._take, replies) if replies else None
 
-    async def put(self, reply: UUID, link: Link) -> None:
+    async def put(self, reply: UUID, link: Link) -> bool:
         values = {"conversation_id": self._conversation_id, "reply_id": reply, "link": msgspec.to_builtins(link)}
-        await database.write(lambda: RemoteLink.objects.update_or_create(values, pk=link.id))
+        try:
+            await database.write(lambda: RemoteLink.objects.update_or_create(values, pk=link.id))
+        except IntegrityError:
+            return False
+        return True
 
     def _take(self, replies: Sequence[UUID]) -> tuple[UUID, Link] | None:
         standing = RemoteLink.objects.filter(conversation=self._conversation_id, reply_id__isnull=False)

@@ -42,7 +42,8 @@ def _describe(error: BaseException, agent: str) -> dict[str, Any]:
     if isinstance(error, BackendError):
         logger.warning("A reply of %s failed: %s", agent, error.cause)
     if isinstance(error, SignInError):
-        return {"explanation": error.explanation, "link": error.link if error.link.startswith("https://") else ""}
+        link = error.link if error.link.startswith("https://") else ""
+        return {"explanation": error.explanation, "detail": error.detail, "link": link}
     if isinstance(error, RunError):
         return {"explanation": error.explanation, "detail": error.detail, "refused": isinstance(error, RefusedError)}
     logger.error("A reply of %s failed.", agent, exc_info=error)

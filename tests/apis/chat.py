@@ -22,6 +22,8 @@ def check(call):
         demand(message["role"] == "user" or not isinstance(content, list), "Only a user's message may hold images.")
         answered = [m["tool_call_id"] for m in takewhile(lambda m: m["role"] == "tool", messages[index + 1 :])]
         demand(not calls or answered == [c["id"] for c in calls], "Each call needs its result directly after it.")
+        is_bare = body["model"] == "deepseek" and calls and "reasoning_content" not in message
+        demand(not is_bare, "The `reasoning_content` in the thinking mode must be passed back to the API.")
         for made in calls:
             demand(re.fullmatch(r"[\w-]{1,64}", made["function"]["name"], re.ASCII), "A tool's name is not valid.")
             demand(0 < len(made["id"]) <= 40, "A call's id is too long.")

@@ -33,6 +33,8 @@ def check(call):
         names += [name for name, _ in asked]
         demand(not calls or "thoughtSignature" in calls[0], "Function call is missing a thought_signature.")
         for part in parts:
+            is_bare = call.model == "painter" and content["role"] == "model" and "thoughtSignature" not in part
+            demand(not is_bare, "Text part is missing a thought_signature")
             valid = (None, signature(call.model), "skip_thought_signature_validator")
             demand(part.get("thoughtSignature") in valid, "Corrupted thought signature.")
             demand(part.get("inlineData", {}).get("mimeType") != "image/gif", "Unsupported MIME type: image/gif")

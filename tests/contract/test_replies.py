@@ -129,3 +129,15 @@ async def test_a_turn_moves_to_any_other_backend_between_a_call_and_its_answer(a
     expected = [("user", "Add"), ("image", "YWJj"), ("assistant", "Adding."), ("call", ("add", {"a": 1, "b": 2}))]
     assert [call.heard for call in model.calls[1:]] == [[*expected, ("tool", "3")]]
     assert [part.state for part in reply.parts if isinstance(part, ToolCall)] == ["claimed"]
+
+
+async def test_signed_reasoning_does_not_change_what_a_placeholder_stands_for(any_agent, model):
+    sent = []
+
+    def mail(to: str) -> None:
+        sent.append(to)
+
+    model.will({"reasoning": "First [EMAIL_1] now."}, calling("mail", {"to": "[EMAIL_1]"}))
+    model.will(calling("mail", {"to": "[EMAIL_2]"}))
+    await any_agent(tools=[mail], chat_middleware=[Redact()]).run("Mail a@example.com and b@example.com")
+    assert (sent, len(model.calls)) == (["a@example.com", "b@example.com"], 3)

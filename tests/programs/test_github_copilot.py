@@ -4,12 +4,13 @@ import asyncio
 import os
 import signal
 import subprocess
+import time
 from contextlib import aclosing
 from pathlib import Path
 
 import pytest
 
-from agents import Agent, BackendError, Cause, Image, Message, Text, Thought, User
+from agents import Agent, BackendError, Cause, Image, Message, Text, Thought, User, fold
 from agents.components import Provider
 from agents.remote.github_copilot import GitHubCopilot
 from tests.chatapp.conversations.pictures.card import card, saved
@@ -40,6 +41,16 @@ def copilot(model):
 
 def texts(call):
     return [text for _, text in call.heard if not text.startswith("<current_datetime>")]
+
+
+def copilot_site(site, model):
+    backend = f'[backends.gh]\nconnector = "github-copilot"\nbase_url = "{model.url}"\ncommand = "{CLI}"\n'
+    site.apply(backend + '[agents.helper]\nbackend = "gh"\nmodel = "large"')
+    return site
+
+
+def holders(site):
+    return subprocess.run(["grep", "-rl", "My secret", site.data / "copilot"], capture_output=True).stdout
 
 
 def environment(pid):
@@ -124,9 +135,7 @@ async def test_faults_are_explained(copilot, model):
 
 
 def test_a_session_outlasts_the_server_and_is_erased_with_its_conversation(new_site, model):
-    backend = f'[backends.gh]\nconnector = "github-copilot"\nbase_url = "{model.url}"\ncommand = "{CLI}"\n'
-    new_site.apply(backend + '[agents.helper]\nbackend = "gh"\nmodel = "large"')
-    person, conversation = new_site.person(), None
+    person, conversation = copilot_site(new_site, model).person(), None
     for text in ("My secret", "Two"):
         new_site.start()
         with (client := Client(person, conversation)).socket:
@@ -136,11 +145,40 @@ def test_a_session_outlasts_the_server_and_is_erased_with_its_conversation(new_s
         new_site.kill()
         eventually(lambda: not processes(new_site.data / "copilot"))
     assert texts(model.calls[1])[1:] == ["My secret", "Hello there.", "Two"]
-
-    def holders():
-        return subprocess.run(["grep", "-rl", "My secret", new_site.data / "copilot"], capture_output=True).stdout
-
-    assert holders()
+    assert holders(new_site)
     new_site.start()
     person.request("POST", f"/c/{conversation}/delete/")
-    assert not holders()
+    assert not holders(new_site)
+
+
+async def test_after_a_stop_it_is_told_what_it_had_said(copilot, model):
+    model.will("Step one", Gate())
+    question, reply = Message.user("Go"), Message("assistant")
+    async with aclosing(copilot().stream(question, reply=reply)) as stream:
+        reply = fold(reply, [await anext(stream)])
+    assert (await copilot().run("Go on", history=[question, reply])).text == "Hello there."
+    assert "Step one" in texts(model.calls[1])
+
+
+async def test_a_history_past_its_budget_is_trimmed(copilot):
+    history = [Message(role, (Text(f"word{n} " * 600),), role) for n in range(150) for role in ("user", "assistant")]
+    assert (await copilot().run("Hi", history=history)).metadata["window"]["omitted"]
+
+
+async def test_an_idle_cli_and_that_of_a_test_are_stopped(copilot, home, monkeypatch):
+    monkeypatch.setattr("agents.remote.github_copilot.cli.IDLE_SECONDS", 0.1)
+    await copilot().run("Hi")
+    await copilot({"timeout": 5}).connector.models()
+    await asyncio.to_thread(eventually, lambda: not processes(home))
+
+
+def test_a_chat_that_is_deleted_in_mid_reply_leaves_no_session(new_site, model):
+    person = copilot_site(new_site, model).start().person()
+    model.will("One", Gate())
+    with (client := Client(person)).socket:
+        client.send("My secret")
+        client.until("grew")
+        person.request("POST", f"/c/{client.conversation}/delete/")
+    assert model.calls[0].hung_up.wait(20)
+    time.sleep(1)  # The CLI writes as it closes the session.
+    eventually(lambda: not holders(new_site))

@@ -12,7 +12,7 @@ class A2AServer:
         self.contexts, self.messages, self.headers = {}, [], []
         self.scripts, self.cancelled = deque(), threading.Event()
         self._card = {"streaming": streaming, "binding": binding, "version": version, "advertised": advertised}
-        self.port, self.refusal = 0, None
+        self.port, self.refusal, self.pause = 0, None, 0
         self._start()
 
     def will(self, script):
@@ -39,6 +39,7 @@ class A2AServer:
 
         self.messages.append(context.message)
         (heard := self.contexts.setdefault(context.context_id, [])).append(context.get_user_input())
+        await asyncio.sleep(self.pause)
         if not context.current_task:
             await queue.enqueue_event(new_task_from_user_message(context.message))
         updater = TaskUpdater(queue, context.task_id, context.context_id)

@@ -11,7 +11,7 @@ from semantic_kernel.connectors.ai.chat_completion_client_base import ChatComple
 from semantic_kernel.contents import ChatMessageContent, FunctionCallContent, ImageContent, TextContent
 from semantic_kernel.functions import kernel_function
 
-from agents import Agent, BackendError, Image, Message, Text, ToolCall, ToolResult
+from agents import Agent, BackendError, Image, Message, Options, Text, ToolCall, ToolResult
 from agents.connectors.semantic_kernel import SemanticKernel, kernels, native
 from agents.mcp import Http
 from agents.mcp.server import ServerError
@@ -161,3 +161,9 @@ def test_the_kernel_in_the_docs_is_picked_in_admin_and_answers(new_site, model, 
         client.send("Tea?")
         assert client.until_the_end()["status"] == "complete"
     assert (model.calls[0].tools, model.calls[1].results) == (["shop-price"], ["3"])
+
+
+async def test_any_effort_is_sent_and_a_refusal_is_said(model):
+    model.will({"refusal": "I must decline."})
+    agent = Agent(connector=SemanticKernel(base_url=model.url), model="m", options=Options(reasoning_effort="none"))
+    assert ((await agent.run("Hi")).text, model.calls[0].body["reasoning_effort"]) == ("I must decline.", "none")

@@ -9,7 +9,7 @@ from msgspec import Meta
 from agents.addresses import token_header
 from agents.components import Address
 from agents.connectors.anthropic.abilities import abilities_of
-from agents.connectors.anthropic.request import BINDING, CACHE, DISPLAY, encode
+from agents.connectors.anthropic.request import ADAPTIVE, BINDING, CACHE, DISPLAY, LONG, encode
 from agents.connectors.anthropic.response import AnthropicReader
 from agents.connectors.endpoint import REPLAY, Encoder, Endpoint
 from agents.connectors.openai_style import model_ids
@@ -31,6 +31,8 @@ class Anthropic(Endpoint, frozen=True, kw_only=True):
         BINDING: r"block_binding|anthropic.beta|beta flag",
         CACHE: "cache_control",
         DISPLAY: r"\.display\b",
+        ADAPTIVE: "adaptive|thinking",
+        LONG: "max_tokens",
     }
     presets = {"Anthropic": {"base_url": "https://api.anthropic.com"}}
 

@@ -14,9 +14,9 @@ RETRY_SECONDS = 60
 
 
 class Abilities(NamedTuple):
-    max_tokens: int = 8192
+    max_tokens: int | None = None
     thinking: frozenset[str] | None = None
-    """The types of thinking that it takes, if it has said. Most gateways do not."""
+    """The types of thinking that it takes, if it has said. Foundry and most gateways do not."""
 
 
 class _Support(msgspec.Struct):
@@ -50,6 +50,6 @@ async def abilities_of(endpoint: Endpoint, model: str) -> Abilities:
             return abilities
         thinking = found.capabilities and found.capabilities.thinking
         types = frozenset(name for name, it in thinking.types.items() if it and it.supported) if thinking else None
-        abilities = Abilities(found.max_tokens or abilities.max_tokens, types)
+        abilities = Abilities(found.max_tokens, types)
         _known[key] = abilities, time.monotonic() + FRESH_SECONDS
     return abilities

@@ -1,11 +1,12 @@
 """A request as the body of a Messages call."""
 
 from collections.abc import Iterator, Set
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import msgspec
 
 from agents.connectors.anthropic.abilities import Abilities
+from agents.connectors.anthropic.schemas import enforceable
 from agents.connectors.bodies import Json, call_id, carried, followed, system_text, turns, without_unset
 from agents.messages import Message
 from agents.parts import Image, Native, Text, ToolCall, ToolResult
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
     from agents.connectors.anthropic import Anthropic
 
 NAME = "anthropic"
-BINDING, CACHE, DISPLAY = "block binding", "cache", "display"
+ADAPTIVE, BINDING, CACHE, DISPLAY, LONG = "adaptive thinking", "block binding", "cache", "display", "long replies"
 
 MIN_BUDGET = 1024
 _BUDGETS = {"minimal": MIN_BUDGET, "low": 2048, "medium": 8192, "high": 16_384}  # For models without adaptive thinking.
@@ -23,9 +24,10 @@ _BUDGETS = {"minimal": MIN_BUDGET, "low": 2048, "medium": 8192, "high": 16_384} 
 
 def encode(settings: "Anthropic", abilities: Abilities, request: Request, without: Set[str]) -> Json:
     options = request.options
-    max_tokens = options.max_tokens or abilities.max_tokens
+    max_tokens = options.max_tokens or abilities.max_tokens or (8192 if LONG in without else 32_000)
     effort = options.reasoning_effort
-    thinking = _thinking(effort, abilities, max_tokens)
+    guessed = {"enabled", "disabled"} | (set() if ADAPTIVE in without else {"adaptive"})
+    thinking = _thinking(effort, guessed if abilities.thinking is None else abilities.thinking, max_tokens)
     is_off = thinking.get("type") in ("disabled", "between_tools")
     if thinking and not is_off:
         # New models bind a thought to all that came before it, which trimming the history or the date changes.
@@ -48,15 +50,12 @@ def encode(settings: "Anthropic", abilities: Abilities, request: Request, withou
             effort={"none": "low", "minimal": "low"}.get(effort or "", effort)
             if thinking.get("type") == "adaptive"
             else None,
-            format=options.schema and {"type": "json_schema", "schema": _closed(options.schema)},
+            format=options.schema and {"type": "json_schema", "schema": enforceable(options.schema)},
         ),
     )
 
 
-def _thinking(effort: str | None, abilities: Abilities, max_tokens: int) -> Json:
-    types = abilities.thinking
-    if types is None:
-        types = frozenset({"adaptive", "enabled", "disabled"} if effort else ())
+def _thinking(effort: str | None, types: Set[str], max_tokens: int) -> Json:
     if effort == "none" and (off := next((kind for kind in ("disabled", "between_tools") if kind in types), None)):
         return {"type": off}
     if "adaptive" in types and not (effort and effort.isdecimal()):
@@ -88,14 +87,3 @@ def _blocks(message: Message, with_thinking: bool) -> Iterator[Json]:
             yield {"type": "tool_result", "tool_use_id": call_id(part.id), "content": part.text, "is_error": failed}
         elif isinstance(part, Native) and (with_thinking or not part.origin):
             yield part.value
-
-
-def _closed(schema: Any) -> Any:
-    """The API enforces a schema only if each object in it forbids other properties."""
-    if isinstance(schema, list):
-        return [_closed(item) for item in schema]
-    if not isinstance(schema, dict):
-        return schema
-    closed = {key: value if key in ("const", "enum", "default") else _closed(value) for key, value in schema.items()}
-    is_open = schema.get("type") == "object" and "properties" in schema
-    return {"additionalProperties": False, **closed} if is_open else closed

@@ -13,7 +13,7 @@ from agents import tokens
 from agents.addresses import token_header
 from agents.components import Address
 from agents.connectors.endpoint import REPLAY, Encoder, Endpoint
-from agents.connectors.gemini.request import THOUGHTS, encode
+from agents.connectors.gemini.request import THOUGHTS, UNSIGNED_TEXT, encode
 from agents.connectors.gemini.response import GeminiReader
 from agents.errors import BackendError, Cause
 from agents.pipeline import Request, Stream
@@ -38,7 +38,11 @@ class Gemini(Endpoint, frozen=True, kw_only=True):
     reader = GeminiReader
     image_types = ("image/png", "image/jpeg", "image/webp", "image/heic", "image/heif")
     takes_image_urls = False
-    extras = {REPLAY: "thought.?signature", THOUGHTS: "thinking.*not (supported|enabled)|include_?thoughts"}
+    extras = {
+        UNSIGNED_TEXT: "text part is missing a thought.?signature",
+        REPLAY: "thought.?signature",
+        THOUGHTS: "thinking.*not (supported|enabled)|include_?thoughts",
+    }
     presets = {"Gemini": {"base_url": "https://generativelanguage.googleapis.com/v1beta"}}
 
     base_url: Annotated[

@@ -10,7 +10,7 @@ from agents.parts import Image, Native, Text, ToolCall, ToolResult
 from agents.pipeline import Request
 
 NAME = "gemini"
-THOUGHTS = "thoughts"
+THOUGHTS, UNSIGNED_TEXT = "thoughts", "unsigned text"
 SIGNATURE = "thoughtSignature"
 UNSIGNED = "skip_thought_signature_validator"
 """Google's word for a call that another model made. The first call of each step needs some signature."""
@@ -24,7 +24,7 @@ def encode(request: Request, without: Set[str]) -> Json:
     if effort != "0" and THOUGHTS not in without:
         thinking["includeThoughts"] = True
     return without_unset(
-        contents=list(_contents(request)),
+        contents=list(_contents(request, sign_text=UNSIGNED_TEXT in without)),
         systemInstruction=system and {"parts": [{"text": system}]},
         tools=tools and [{"functionDeclarations": tools}],
         generationConfig=without_unset(
@@ -37,10 +37,13 @@ def encode(request: Request, without: Set[str]) -> Json:
     )
 
 
-def _contents(request: Request) -> Iterator[Json]:
+def _contents(request: Request, *, sign_text: bool) -> Iterator[Json]:
     calls: dict[str, Json] = {}
     for message in turns(request):
-        yield {"role": "model" if message.role == "assistant" else "user", "parts": _parts(message, calls)}
+        parts, is_own = _parts(message, calls), message.role == "assistant"
+        if is_own and sign_text:  # An image model wants a signature on all that it has said.
+            parts = [{**part, SIGNATURE: part.get(SIGNATURE, UNSIGNED)} for part in parts]
+        yield {"role": "model" if is_own else "user", "parts": parts}
 
 
 def _parts(message: Message, calls: dict[str, Json]) -> list[Json]:

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from msgspec import Meta
 
 from agents.connectors.endpoint import REPLAY, Encoder
-from agents.connectors.openai_chat.request import USAGE, encode
+from agents.connectors.openai_chat.request import BARE_TURNS, USAGE, encode
 from agents.connectors.openai_chat.response import ChatReader
 from agents.connectors.openai_style import OpenAIStyle
 from agents.pipeline import Request
@@ -23,7 +23,11 @@ class OpenAIChat(OpenAIStyle, frozen=True, kw_only=True):
     """Any server that speaks OpenAI's Chat Completions API."""
 
     reader = ChatReader
-    extras = {USAGE: "stream_options|include_usage", REPLAY: "signature|reasoning_details"}
+    extras = {
+        USAGE: "stream_options|include_usage",
+        BARE_TURNS: "reasoning_content.*(passed back|missing)|missing.*reasoning_content",
+        REPLAY: "signature|reasoning_(details|content)",
+    }
     presets = {
         "Cerebras": {"base_url": "https://api.cerebras.ai/v1", "token_limit_field": "max_completion_tokens"},
         "DeepSeek": {"base_url": "https://api.deepseek.com/v1"},

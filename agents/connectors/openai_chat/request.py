@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from agents.connectors.openai_chat import OpenAIChat
 
 NAME = "openai-chat"
-USAGE = "usage"
+USAGE, BARE_TURNS = "usage", "turns without their thoughts"
 
 _IDS = {"any": re.compile(r"[\w.:-]{1,40}", re.ASCII), "nine characters": re.compile(r"[a-zA-Z0-9]{9}")}
 
@@ -25,7 +25,7 @@ def encode(settings: "OpenAIChat", request: Request, without: Set[str]) -> Json:
     output = {"type": "json_schema", "json_schema": {"name": "reply", "schema": options.schema}}
     return without_unset(
         model=request.model,
-        messages=[*system, *_messages(request, _IDS[settings.call_ids])],
+        messages=[*system, *_messages(request, _IDS[settings.call_ids], BARE_TURNS in without)],
         stream=True,
         stream_options=None if USAGE in without else {"include_usage": True},
         temperature=options.temperature,
@@ -36,9 +36,9 @@ def encode(settings: "OpenAIChat", request: Request, without: Set[str]) -> Json:
     )
 
 
-def _messages(request: Request, ids: re.Pattern[str]) -> Iterator[Json]:
+def _messages(request: Request, ids: re.Pattern[str], wants_thoughts: bool) -> Iterator[Json]:
     # Once it has tools to think about, DeepSeek insists on the thoughts of every turn, even another model's.
-    wants_thoughts = any("reasoning_content" in _native(call) for m in request.messages for call in m.calls[:1])
+    wants_thoughts |= any("reasoning_content" in _native(call) for m in request.messages for call in m.calls[:1])
     for message in turns(request):
         if message.role == "tool":
             results = (part for part in message.parts if isinstance(part, ToolResult))

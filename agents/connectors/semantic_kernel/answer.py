@@ -38,9 +38,12 @@ class KernelReader(Reader):
             raise BackendError(Cause.UNREADABLE, "The backend sent a second choice; only one was asked for.")
         for content in contents:
             self.model = _at(content.inner_content, "model") or content.ai_model_id or self.model
-            for choice in _at(content.inner_content, "choices") or ():  # Its OpenAI service drops thoughts.
+            for choice in (
+                _at(content.inner_content, "choices") or ()
+            ):  # Its OpenAI service drops thoughts, and a streamed refusal.
                 said = _at(choice, "delta") or _at(choice, "message")
                 self.think(_at(said, "reasoning_content") or _at(said, "reasoning") or "")
+                self.say(_at(_at(choice, "delta"), "refusal") or "")
             for item in content.items:
                 self._read_item(item)
             if content.finish_reason:

@@ -58,9 +58,11 @@ async def _contents(
 ) -> AsyncGenerator[Sequence[Any], None]:
     options, messages = request.options, history(request)
     output = {"type": "json_schema", "json_schema": {"name": "reply", "schema": options.schema}}
+    effort = without_unset(reasoning_effort=options.reasoning_effort)
     given = without_unset(
         temperature=options.temperature,
-        reasoning_effort=options.reasoning_effort,
+        # As a setting of its OpenAI service, it could be only low, medium or high.
+        **({"extra_body": effort} if isinstance(service, OpenAIHandler) else effort),
         response_format=options.schema and output,
         **{settings.token_limit_field: options.max_tokens},
     )

@@ -1,8 +1,9 @@
 """The events of one A2A task as updates."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from hashlib import blake2b
+from typing import Any
 
 from a2a.types import Artifact, Message, Part, StreamResponse, TaskState, TaskStatus
 from google.protobuf.json_format import MessageToDict
@@ -12,7 +13,7 @@ from agents.connectors.text import storable
 from agents.errors import RunError
 from agents.parts import Thought, Update
 from agents.remote.speech import Speech, attachment
-from agents.updates import Finish, Notice
+from agents.updates import Finish, Notice, Progress
 
 WAITING = (TaskState.TASK_STATE_INPUT_REQUIRED, TaskState.TASK_STATE_AUTH_REQUIRED)
 _FAILURES = {
@@ -26,29 +27,30 @@ _ENDS = (TaskState.TASK_STATE_COMPLETED, *WAITING, *_FAILURES)
 class Answer:
     """A task that is taken up again, or polled, shows again what it has already said. That is told only once."""
 
-    def __init__(self, context: str, told: Sequence[str]) -> None:
+    def __init__(self, context: str, told: Mapping[str, Any]) -> None:
         self.context, self.task = context, ""
         self.has_ended = False
-        self._status = TaskStatus()
-        self._old = frozenset(told)
-        self._artifacts: set[str] = set()
+        self._status, self._old_status = TaskStatus(), told.get("status")
+        self._artifacts: dict[str, tuple[int, str]] = dict(told.get("artifacts", {}))
+        """How many parts of each have been told, and their digest."""
         self._files_told: set[str] = set()
         self._speech = Speech()
         self._thoughts: list[str] = []
 
-    def told(self) -> list[str]:
-        """Marks for what has been said, if the task is to go on in another turn."""
-        if self._status.state not in WAITING:
-            return []
-        texts = (_mark(key, self._speech.said(key).encode()) for key in self._artifacts)
-        return sorted({*self._old, *self._files_told, *texts, _status_mark(self._status)})
+    def told(self) -> dict[str, Any]:
+        """What has been said, if the task is to go on in another turn."""
+        return (
+            {"status": _digest([self._status]), "artifacts": self._artifacts} if self._status.state in WAITING else {}
+        )
 
     def read(self, event: StreamResponse) -> list[Update]:
         match event.WhichOneof("payload"):
             case "artifact_update":
                 change = event.artifact_update
                 self.context, self.task = change.context_id or self.context, change.task_id or self.task
-                return self._artifact(change.artifact, append=change.append)
+                if change.append:
+                    return self._append(change.artifact, change.artifact.parts)
+                return self._replace(change.artifact, "\n")
             case "status_update":
                 news = event.status_update
                 self.context, self.task = news.context_id or self.context, news.task_id or self.task
@@ -56,9 +58,8 @@ class Answer:
             case "task":
                 task = event.task
                 self.context, self.task = task.context_id or self.context, task.id
-                fresh = (a for a in task.artifacts if _mark(a.artifact_id, _text(a.parts).encode()) not in self._old)
-                updates = [update for artifact in fresh for update in self._artifact(artifact, append=False)]
-                is_known = task.status == self._status or _status_mark(task.status) in self._old
+                updates = [update for artifact in task.artifacts for update in self._catch_up(artifact)]
+                is_known = task.status == self._status or _digest([task.status]) == self._old_status
                 return updates if is_known else updates + self._read_status(task.status)
             case "message":
                 self.context, self.has_ended = event.message.context_id or self.context, True
@@ -81,34 +82,48 @@ class Answer:
         self._status, self.has_ended = status, status.state in _ENDS
         if self.has_ended:  # A failure's message may be a stack trace, which only staff should see.
             return [] if status.state == TaskState.TASK_STATE_FAILED else self._message(status.message)
-        if not (text := _text(status.message.parts)):
-            return self._files("", status.message.parts)
+        return self._report(storable(_text(status.message.parts))) + self._files("", status.message.parts)
+
+    def _report(self, text: str) -> list[Update]:
+        if not text or self._speech:  # A thought would cut the answer in two, perhaps in mid-word.
+            return [Progress(text[:200])] if text else []
         is_new_sentence = self._thoughts and self._thoughts[-1].endswith((".", "…", "!", "?")) and text[0].isupper()
         self._thoughts.append(f"\n\n{text}" if is_new_sentence else text)
-        return self._speech.interrupt(Thought(storable(self._thoughts[-1]))) + self._files("", status.message.parts)
+        return [Thought(self._thoughts[-1])]
 
     def _message(self, message: Message) -> list[Update]:
         text = _text(message.parts)
         said = [] if self._speech.has_said(text) else self._speech.append(f"message {message.message_id}", text)
         return said + self._files("", message.parts)
 
-    def _artifact(self, artifact: Artifact, *, append: bool) -> list[Update]:
-        self._artifacts.add(key := artifact.artifact_id)
-        said = (self._speech.append if append else self._speech.replace)(key, _text(artifact.parts))
-        return said + self._files(artifact.name, artifact.parts)
+    def _catch_up(self, artifact: Artifact) -> list[Update]:
+        """Here each piece in which the artifact was written is a part."""
+        count, digest = self._artifacts.get(artifact.artifact_id, (0, ""))
+        if _digest(artifact.parts[:count]) == digest:
+            return self._append(artifact, artifact.parts[count:])
+        return self._replace(artifact, "")
+
+    def _append(self, artifact: Artifact, parts: Sequence[Part]) -> list[Update]:
+        count, digest = self._artifacts.get(key := artifact.artifact_id, (0, ""))
+        self._artifacts[key] = count + len(parts), _digest(parts, digest)
+        return self._speech.append(key, _text(parts, "")) + self._files(artifact.name, parts)
+
+    def _replace(self, artifact: Artifact, between: str) -> list[Update]:
+        self._artifacts[key := artifact.artifact_id] = len(artifact.parts), _digest(artifact.parts)
+        return self._speech.replace(key, _text(artifact.parts, between)) + self._files(artifact.name, artifact.parts)
 
     def _files(self, name: str, parts: Iterable[Part]) -> list[Update]:
         updates: list[Update] = []
-        for part in (part for part in parts if part.raw or part.url):
-            if (mark := _mark(part.filename + part.url, part.raw)) not in self._old | self._files_told:
-                self._files_told.add(mark)
+        for part in parts:
+            if (part.raw or part.url) and (digest := _digest([part])) not in self._files_told:
+                self._files_told.add(digest)
                 found = attachment(part.filename or name, part.media_type, url=part.url, data=part.raw)
                 updates += self._speech.interrupt(found)
         return updates
 
 
-def _text(parts: Iterable[Part]) -> str:
-    return "".join([_as_code(part) if part.HasField("data") else part.text for part in parts])
+def _text(parts: Iterable[Part], between: str = "\n") -> str:
+    return between.join(filter(None, [_as_code(part) if part.HasField("data") else part.text for part in parts]))
 
 
 def _as_code(part: Part) -> str:
@@ -121,9 +136,8 @@ def _number(text: str) -> float:
     return int(text[:-2]) if text.endswith(".0") else float(text)
 
 
-def _status_mark(status: TaskStatus) -> str:
-    return _mark("status", status.SerializeToString(deterministic=True))
-
-
-def _mark(name: str, content: bytes) -> str:
-    return blake2b(name.encode() + content, digest_size=8).hexdigest()
+def _digest(items: Iterable[Part | TaskStatus], digest: str = "") -> str:
+    """It can be carried on from that of the items before."""
+    for item in items:
+        digest = blake2b(digest.encode() + item.SerializeToString(deterministic=True), digest_size=8).hexdigest()
+    return digest

@@ -25,7 +25,7 @@ from agents.resources import kept
 if TYPE_CHECKING:
     from agents.remote.a2a import A2A
 
-MAX_RESPONSE_BYTES = 100 * 1024 * 1024
+MAX_RESPONSE_BYTES = 32 * 1024 * 1024
 CARD_TIMEOUT = 20
 CARD_FRESH_SECONDS = 300
 

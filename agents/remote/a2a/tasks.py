@@ -46,7 +46,7 @@ async def converse(settings: "A2A", turn: Turn) -> Stream:
         context_id=turn.state.get("context", ""),
         task_id=await _waiting_task(client, turn),
     )
-    answer = Answer(message.context_id, turn.state.get("told", []) if message.task_id else [])
+    answer = Answer(message.context_id, turn.state.get("told", {}) if message.task_id else {})
     turn.sending(context=message.context_id, task=message.task_id)
     try:
         async with aclosing(_events(client, message, answer, settings.timeout)) as events:
@@ -56,6 +56,9 @@ async def converse(settings: "A2A", turn: Turn) -> Stream:
                     await turn.remember(context=answer.context, task=answer.task, told=answer.told())
                 for update in updates:
                     yield update
+    except asyncio.CancelledError:
+        answer.task = answer.task or message.task_id
+        raise
     finally:
         if answer.task and not answer.has_ended:
             with suppress(BackendError, TimeoutError), explained():

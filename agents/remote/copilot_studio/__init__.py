@@ -11,6 +11,7 @@ from msgspec.structs import force_setattr
 from agents import entra, extras
 from agents.addresses import clean_proxy, clean_url
 from agents.components import Address, Proxy, Secret, Silence
+from agents.errors import BackendError, Cause
 from agents.pipeline import Stream
 from agents.registry import connectors
 from agents.remote.conversation import Remote, Turn
@@ -57,9 +58,15 @@ class CopilotStudio(Remote, frozen=True, kw_only=True):
             token = await self._app.own_token(self._scope)
         else:
             token = await self._app.token_for(turn.request, self._scope, self.base_url)
-        async with aclosing(converse(self, token, turn)) as updates:
-            async for update in updates:
-                yield update
+        try:
+            async with aclosing(converse(self, token, turn)) as updates:
+                async for update in updates:
+                    yield update
+        except BackendError as error:
+            if error.cause == Cause.AUTH and not self.client_secret:
+                turn.is_sent = False
+                await self._app.token_for(turn.request, self._scope, self.base_url, error.detail)
+            raise
 
     @property
     def _app(self) -> entra.App:

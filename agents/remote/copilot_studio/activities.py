@@ -39,6 +39,8 @@ async def converse(settings: "CopilotStudio", token: str, turn: Turn) -> Stream:
     async with aclosing(exchange.read(exchange.client.execute(exchange.conversation, activity), answer)) as updates:
         async for update in updates:
             yield update
+    if answer.is_in_mid_message:
+        raise BackendError(Cause.DROPPED, "The response ended before its message did.")
     if answer.has_ended_conversation:
         await turn.remember()
     yield Finish()

@@ -19,6 +19,10 @@ class Answer:
         self._numbers = map(str, count())
         self._utterance = next(self._numbers)
 
+    @property
+    def is_in_mid_message(self) -> bool:
+        return bool(self._speech.said(self._utterance))
+
     def read(self, activity: Json) -> list[Update]:
         kind, text = activity.get("type"), activity.get("text", "")
         if kind == "typing":
@@ -32,6 +36,7 @@ class Answer:
             updates += self._attachment(item)
         actions = activity.get("suggestedActions", {}).get("actions", ())
         choices = [f"- {action.get('title') or action.get('value')}" for action in actions]
+        updates += self._speech.append(next(self._numbers), "\n".join(_sources(activity, text)))
         self._utterance = next(self._numbers)
         return updates + self._speech.append(next(self._numbers), "\n".join(choices))
 
@@ -50,6 +55,14 @@ class Answer:
             return self._speech.interrupt(attachment(item.get("name", ""), item.get("contentType", ""), url=url))
         said = self._speech.append(next(self._numbers), "\n\n".join(_words(item.get("content"))))
         return [*said, Notice("The agent sent a card. Only its text is shown.")]
+
+
+def _sources(activity: Json, text: str) -> Iterator[str]:
+    """Those that the message cites by number, and does not link to itself."""
+    for citation in (citation for entity in activity.get("entities", ()) for citation in entity.get("citation", ())):
+        name, url = (citation.get("appearance", {}).get(key, "") for key in ("name", "url"))
+        if not (url and url in text):
+            yield f"- [{citation.get('position')}] {name} {url}".rstrip()
 
 
 def _words(node: object) -> Iterator[str]:

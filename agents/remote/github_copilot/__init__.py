@@ -56,11 +56,13 @@ class GitHubCopilot(Remote, frozen=True, kw_only=True):
 
     async def models(self) -> list[str]:
         await self.prepare()
-        from agents.remote.github_copilot.cli import explained, running
+        from agents.remote.github_copilot.cli import explained, started
 
-        client = await running(self)
-        with explained():
-            return await self._server.models() if self.base_url else sorted(m.id for m in await client.list_models())
+        async with started(self) as client:  # One of its own, since these settings may never be saved.
+            if self.base_url:
+                return await self._server.models()
+            with explained():
+                return sorted(model.id for model in await client.list_models())
 
     async def converse(self, turn: Turn) -> Stream:
         await self.prepare()

@@ -1,4 +1,4 @@
-"""The CLI's process: one for each backend, started on first use."""
+"""The CLI's process: one for each backend, for as long as it is in use."""
 
 import asyncio
 import logging
@@ -15,12 +15,13 @@ from copilot import CopilotClient, RuntimeConnection
 from agents.connectors.failures import excerpt
 from agents.errors import BackendError, Cause, RunError
 from agents.remote.github_copilot import home
-from agents.resources import discard, kept
+from agents.resources import held
 
 if TYPE_CHECKING:
     from agents.remote.github_copilot import GitHubCopilot
 
 START_SECONDS = 60
+IDLE_SECONDS = 600
 PING_SECONDS = 10
 STOP_SECONDS = 2
 _INHERITED = ("PATH", "SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS")  # Where Node.js is, and whom to trust.
@@ -29,12 +30,14 @@ _INHERITED = ("PATH", "SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS")  # Where Node.js i
 logging.getLogger("copilot").setLevel(logging.CRITICAL)
 
 
-async def running(settings: "GitHubCopilot") -> CopilotClient:
-    client = await kept(settings, partial(_started, settings))
-    if await answers(client):
-        return client
-    await discard(settings, client)
-    return await kept(settings, partial(_started, settings))
+@asynccontextmanager
+async def running(settings: "GitHubCopilot") -> AsyncIterator[CopilotClient]:
+    process = held(settings, partial(started, settings))
+    async with process.borrowed(IDLE_SECONDS) as client:
+        if not await answers(client):
+            process.close()
+    async with held(settings, partial(started, settings)).borrowed(IDLE_SECONDS) as client:
+        yield client
 
 
 async def answers(client: CopilotClient) -> bool:
@@ -58,7 +61,7 @@ def explained() -> Iterator[None]:
 
 
 @asynccontextmanager
-async def _started(settings: "GitHubCopilot") -> AsyncIterator[CopilotClient]:
+async def started(settings: "GitHubCopilot") -> AsyncIterator[CopilotClient]:
     client = await asyncio.to_thread(_client, settings)
     try:
         with explained():

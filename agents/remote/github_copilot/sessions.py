@@ -2,7 +2,7 @@
 
 import asyncio
 import base64
-from contextlib import suppress
+from contextlib import aclosing, suppress
 from typing import TYPE_CHECKING, Any
 from uuid import uuid4
 
@@ -42,25 +42,39 @@ async def converse(settings: "GitHubCopilot", turn: Turn) -> Stream:
         {"type": "blob", "mimeType": image.media_type, "data": base64.b64encode(image.data).decode()}
         for image in message.images
     ]
-    client, answer = await running(settings), _Answer(turn.request.model)
-    queue: asyncio.Queue[object] = asyncio.Queue()
+    async with (
+        running(settings) as client,
+        aclosing(_exchange(client, settings, turn, message.text, images)) as updates,
+    ):
+        async for update in updates:
+            yield update
+
+
+async def _exchange(
+    client: CopilotClient, settings: "GitHubCopilot", turn: Turn, text: str, images: list[Any]
+) -> Stream:
+    answer, queue, stage = _Answer(turn.request.model), asyncio.Queue[object](), "broken off"
     with explained():
         session = await _open(client, settings, turn)
     try:
         session.on(lambda event: queue.put_nowait(event.data))
         turn.sending(session=session.session_id, instructions=turn.request.instructions or INSTRUCTIONS)
-        await turn.remember(session=session.session_id)
+        await turn.remember(session=session.session_id, stage="at work")
         with explained():
-            await session.send(message.text, attachments=images or None)
+            await session.send(text, attachments=images or None)
         while not isinstance(event := await _next(queue, client, settings.timeout), events.SessionIdleData):
             for update in answer.read(event):
                 yield update
+        stage = "idle"
         yield answer.finish
     finally:
         with suppress(BackendError), explained():
             async with asyncio.timeout(CLOSE_SECONDS):
                 await session.abort()
                 await session.disconnect()
+        await turn.remember(session=session.session_id, stage=stage)
+        if turn.is_deleted:  # The CLI has written the session again since that erased it.
+            await asyncio.to_thread(settings.erase, turn.state)
 
 
 async def _open(client: CopilotClient, settings: "GitHubCopilot", turn: Turn) -> CopilotSession:
@@ -76,6 +90,8 @@ async def _open(client: CopilotClient, settings: "GitHubCopilot", turn: Turn) ->
         options["provider"] = {"type": "openai", "base_url": settings.base_url, "api_key": settings.api_key}
     if not turn.state:
         return await client.create_session(session_id=str(uuid4()), **options)
+    if turn.state["stage"] != "idle":
+        raise ForgottenError("Copilot does not keep the words of a reply that it has not finished.")
     try:
         return await client.resume_session(turn.state["session"], **options)
     except Exception as error:  # Its files are gone or damaged, or are on another machine.

@@ -2,8 +2,9 @@ import json
 
 import pytest
 
-from agents import Agent, Options, Text
+from agents import Agent, Options, Output, Text
 from agents.connectors.anthropic import Anthropic
+from agents.connectors.azure import Azure
 from tests.backends import thought
 from tests.model_service import Raw, error
 
@@ -29,7 +30,7 @@ def claude(model):
         ("small", "medium", None, ADAPTIVE | {"type": "enabled", "budget_tokens": 8192}, None),
         ("small", "high", 2000, ADAPTIVE | {"type": "enabled", "budget_tokens": 1500}, None),
         ("small", "high", 500, None, None),
-        ("a gateway's", None, 500, None, None),
+        ("a gateway's", None, 500, ADAPTIVE, None),
         ("a gateway's", "low", 500, ADAPTIVE, {"effort": "low"}),
     ],
 )
@@ -80,3 +81,18 @@ async def test_a_message_that_is_not_streamed_is_read(claude, model):
 async def test_tags_in_claudes_text_are_text(claude, model):
     model.will("<think>is a tag</think> in some models.")
     assert (await claude().run("Hi")).parts == (Text("<think>is a tag</think> in some models."),)
+
+
+async def test_on_foundry_which_describes_no_model_an_older_one_gets_a_budget(claude, model):
+    foundry = Azure(base_url=model.origin, api_key="key", api="anthropic")
+    await claude(connector=foundry, model="small", options=Options(reasoning_effort="low")).run("Hi")
+    assert [call.body["thinking"].get("budget_tokens") for call in model.calls] == [None, 2048]
+
+
+async def test_a_schema_goes_without_the_keywords_that_the_api_refuses(claude, model):
+    model.will('{"minimum": [3]}')
+    numbers = {"type": "array", "maxItems": 2, "items": {"type": "integer", "minimum": 1}}
+    await claude(output=Output.of_schema({"type": "object", "properties": {"minimum": numbers}})).run("Hi")
+    properties = {"minimum": {"type": "array", "items": {"type": "integer"}}}
+    sent = model.calls[0].body["output_config"]["format"]["schema"]
+    assert sent == {"type": "object", "properties": properties, "additionalProperties": False}

@@ -63,3 +63,10 @@ async def test_geminis_own_faults_get_their_cause(agent, model, step, cause):
     with pytest.raises(BackendError) as raised:
         await agent().run("Hi")
     assert raised.value.cause == cause
+
+
+async def test_a_conversation_with_an_image_model_goes_on_after_a_picture(agent, model):
+    model.will("Here.", {"images": [{"image_url": {"url": "data:image/png;base64,YWJj"}}]})
+    painter = agent(model="painter")
+    assert (await painter.run("Draw", await painter.run("Draw"), "Bigger")).text == "Hello there."
+    assert ("image", "YWJj") in model.calls[-1].heard

@@ -49,3 +49,10 @@ async def test_another_backends_call_ids_are_made_fit_for_mistral(new_agent, mod
     earlier = Message("ann", (ToolCall("call_" + "x" * 24, "t", state="claimed"), ToolResult("call_" + "x" * 24, "ok")))
     await new_agent(connector=OpenAIChat(base_url=model.url, call_ids="nine characters")).run("Go", earlier, "More")
     assert re.fullmatch("[a-zA-Z0-9]{9}", model.calls[0].body["messages"][2]["tool_call_id"])
+
+
+async def test_another_models_calls_can_be_taken_to_deepseek(new_agent, model):
+    earlier = Message("ann", (ToolCall("c", "t", state="claimed"), ToolResult("c", "ok")))
+    for _ in range(2):
+        assert (await new_agent(model="deepseek").run("Go", earlier, "More")).text == "Hello there."
+    assert len(model.calls) == 3

@@ -2,11 +2,11 @@ import json
 
 import pytest
 
-from agents import Agent, Options
+from agents import Agent, BackendError, Cause, Message, Options
 from agents.connectors.openai_responses import OpenAIResponses
 from tests.apis import typed
 from tests.backends import thought
-from tests.model_service import End, Raw
+from tests.model_service import End, Raw, error
 
 
 @pytest.fixture
@@ -86,3 +86,25 @@ async def test_each_word_is_read_once_whichever_events_a_server_leaves_out(gpt, 
     model.will(Raw(200, pieces))
     reply = await gpt().run("Hi")
     assert (thought(reply), reply.text) == ("One.\n\nTwo.", "Yes.\n\nNo.")
+
+
+@pytest.mark.parametrize(("code", "cause"), [("bio_policy", Cause.FILTERED), ("invalid_image", Cause.REJECTED)])
+async def test_a_failure_that_would_recur_is_not_retried(gpt, model, code, cause):
+    model.will(Raw(200, [typed("response.failed", response={"error": {"code": code, "message": "No."}})]))
+    with pytest.raises(BackendError) as raised:
+        await gpt().run("Hi")
+    assert (raised.value.cause, len(model.calls)) == (cause, 1)
+
+
+async def test_a_link_that_the_backend_cannot_fetch_becomes_a_note(gpt, model):
+    model.will(error(400, "Error while downloading https://example.com/gone.png."))
+    reply = await gpt(vision=True).run(Message.user(url="https://example.com/gone.png"))
+    assert model.calls[1].heard == [("user", "[An image that you cannot see: unnamed]")]
+    assert "could not fetch" in reply.metadata["notices"][0]
+
+
+async def test_a_connection_is_used_again_though_its_body_ends_after_the_last_event(gpt, model):
+    for _ in range(3):
+        model.will(Raw(200, [typed("response.completed", response=WHOLE)]))
+        await gpt().run("Hi")
+    assert len({call.port for call in model.calls}) < 3

@@ -162,3 +162,36 @@ async def test_an_agent_that_is_not_running_is_unreachable(a2a):
     a2a.close()
     with pytest.raises(BackendError, match="The remote agent could not be reached"):
         await agent(a2a).run("Hi")
+
+
+async def test_an_artifact_that_grows_over_several_questions_is_told_once(server):
+    history = []
+    for number in (1, 2, 3):
+
+        async def script(task, number=number):
+            await task.add_artifact([Part(text=f"Line {number}.")], "a", append=number > 1)
+            await task.requires_input(task.new_agent_message([Part(text="Total: 12"), Part(text="3 left")]))
+
+        server.will(script)
+        history += [question := Message.user("On"), await agent(server).run(question, history=history)]
+    assert [reply.text for reply in history[1::2]] == [f"Line {n}.\n\nTotal: 12\n3 left" for n in (1, 2, 3)]
+
+
+async def test_a_report_of_progress_does_not_cut_the_answer_in_two(a2a):
+    async def script(task):
+        await task.add_artifact([Part(text="print(12")], "a")
+        await task.update_status(TaskState.TASK_STATE_WORKING, says(task, "50%"))
+        await task.add_artifact([Part(text="34)")], "a", append=True)
+        await task.complete()
+
+    a2a.will(script)
+    assert (await agent(a2a).run("Go")).parts == (Text("print(1234)"),)
+
+
+async def test_stopping_cancels_a_task_that_has_had_its_answer_and_has_not_spoken_since(a2a):
+    a2a.will(lambda task: task.requires_input(says(task, "Pay?")))
+    history = [question := Message.user("Buy"), await agent(a2a).run(question)]
+    a2a.pause = 60
+    with pytest.raises(TimeoutError):
+        await asyncio.wait_for(agent(a2a).run("Yes", history=history), 0.5)
+    assert a2a.cancelled.is_set()

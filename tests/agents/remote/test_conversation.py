@@ -1,6 +1,7 @@
 """What is the same for all remote agents, here over A2A."""
 
 import pytest
+from a2a.types import Part
 from msgspec.structs import replace
 
 from agents import Agent, BackendError, Cause, Message, RefusedError, Text, Thought, ToolCall, ToolResult, User
@@ -113,3 +114,10 @@ def test_it_takes_no_tools_and_is_no_fallback(ann):
         replace(ann, tools=[add])
     with pytest.raises(ValueError, match="a fallback needs a model"):
         Fallback(ann.connector, "m")
+
+
+async def test_under_redact_it_hears_which_placeholder_stands_for_a_value_that_it_gave_itself(ann, a2a):
+    a2a.will(lambda task: task.complete(task.new_agent_message([Part(text="To a@acme.com or b@acme.com?")])))
+    ann = ann.with_chat_middleware(Redact())
+    await chat(ann, await chat(ann, [], "Send it"), "b@acme.com")
+    assert a2a.heard[0][1].endswith("[you]\n\nTo [EMAIL_1] or [EMAIL_2]?\n\n[The new message, from user]\n\n[EMAIL_2]")

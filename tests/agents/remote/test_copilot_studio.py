@@ -144,3 +144,22 @@ async def test_a_fault_has_its_cause(agent, studio, step, cause, detail):
     with pytest.raises(BackendError, match=detail or None) as raised:
         await agent(timeout=0.5).run("Hi")
     assert raised.value.cause == cause
+
+
+async def test_someone_whose_account_is_refused_can_sign_in_with_another(agent, entra, studio):
+    agent = agent(client_secret="")
+    entra.sign_in(await code_for(agent, ADA), "private")
+    studio.will(web.Response(status=403))
+    entra.sign_in(await code_for(agent, ADA), "ada")
+    await agent.run("Hi", user=ADA)
+    assert studio.tokens[-1] == "token-of-ada"
+
+
+async def test_sources_are_listed_and_half_a_message_is_a_failure(agent, studio):
+    source = {"@type": "Claim", "position": 1, "appearance": {"name": "Handbook", "url": "https://a.example/h"}}
+    entity = {"type": "https://schema.org/Message", "@type": "Message", "citation": [source]}
+    studio.will({"type": "message", "text": "See [1]", "entities": [entity]})
+    assert (await agent().run("Hi")).text == "See [1]\n\n- [1] Handbook https://a.example/h"
+    studio.will(typing("Half"))
+    with pytest.raises(BackendError, match="lost before the reply ended"):
+        await agent().run("Hi")
