@@ -31,3 +31,11 @@ def clean_header(name: str, header: str) -> str:
 def token_header(header: str, token: str) -> dict[str, str]:
     """In Authorization, a token goes as a bearer token."""
     return {header: f"Bearer {token}" if header.lower() == "authorization" else token} if token else {}
+
+
+def require_one(setting: tuple[str, str], other: tuple[str, str]) -> None:
+    """Each is a name and a value."""
+    if setting[1] and other[1]:
+        raise ValueError(f"{setting[0]} cannot go with {other[0]}. Remove one of them.")
+    if not (setting[1] or other[1]):
+        raise ValueError(f"{setting[0]} is needed, or else {other[0]}.")

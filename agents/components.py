@@ -3,7 +3,7 @@
 A component's fields are its settings. They alone yield its admin form, its validation and its TOML keys.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache
 from typing import Annotated, Any, ClassVar, Literal
 
@@ -13,6 +13,7 @@ import msgspec.inspect
 from agents.messages import Message
 from agents.parts import Update
 from agents.pipeline import Handler, Request, Stream
+from agents.setting import Setting, describe
 from agents.tool import TIMEOUT, Tool
 from agents.updates import Notice, fold
 
@@ -42,24 +43,6 @@ Proxy = Annotated[Address, msgspec.Meta(description="An HTTP proxy to go through
 Approval = Annotated[bool, msgspec.Meta(description="The person has to allow each call before it runs.")]
 
 
-class Setting(msgspec.Struct, frozen=True):
-    """One field of a component, as forms and files need to know it."""
-
-    name: str
-    type: msgspec.inspect.Type
-    title: str
-    description: str
-    default: Any
-    required: bool
-    secret: bool
-    address: bool
-    file_only: bool
-    choices: Callable[[], Iterable[str]] | None
-    """Gives the values that a text can have, where other packages add to them."""
-    refers: str
-    """The kind of thing that it picks by name, such as `backend`, if any."""
-
-
 class Component(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     use: ClassVar[str] = ""
     """The name under which it is registered."""
@@ -78,7 +61,7 @@ class Component(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields
     def settings(cls) -> tuple[Setting, ...]:
         info = msgspec.inspect.type_info(cls)
         assert isinstance(info, msgspec.inspect.StructType)
-        return tuple(sorted(map(_describe, info.fields), key=lambda setting: not setting.required))
+        return tuple(sorted(map(describe, info.fields), key=lambda setting: not setting.required))
 
     def secret_values(self) -> Iterator[str]:
         for value in (getattr(self, setting.name) for setting in self.settings() if setting.secret):
@@ -95,24 +78,6 @@ class Component(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields
         return f"{type(self).__name__}({', '.join(shown)})"
 
 
-def _describe(field: msgspec.inspect.Field) -> Setting:
-    meta = field.type if isinstance(field.type, msgspec.inspect.Metadata) else msgspec.inspect.Metadata(field.type)
-    schema, extra = meta.extra_json_schema or {}, meta.extra or {}
-    return Setting(
-        name=field.name,
-        type=meta.type,
-        title=schema.get("title") or field.name.replace("_", " ").capitalize(),
-        description=schema.get("description", ""),
-        default=None if field.default is msgspec.NODEFAULT else field.default,
-        required=field.required,
-        secret="secret" in extra,
-        address="address" in extra,
-        file_only="file_only" in extra,
-        choices=extra.get("choices"),
-        refers=extra.get("refers", ""),
-    )
-
-
 class Connector(Component, frozen=True):
     """Translates between the framework and one kind of backend. It fails with `BackendError`."""
 
@@ -126,6 +91,9 @@ class Connector(Component, frozen=True):
     """It answers a request whose purpose is moderation with a `Finish`: `filtered` if the text is flagged."""
 
     takes_tools: ClassVar[bool] = True
+
+    extra: ClassVar[str] = ""
+    """The extra of Parley's that it needs, if any."""
 
     is_remote: ClassVar[bool] = False
     """It is a whole agent that lives elsewhere, and no model: see `agents.remote`."""

@@ -52,7 +52,7 @@ class RunError(Exception):
     """A failure that was foreseen. Anyone may see the `explanation`, and only staff the `detail`."""
 
     def __init__(self, explanation: str, detail: str = "") -> None:
-        super().__init__(explanation, detail)
+        super().__init__(explanation)
         self.explanation, self.detail = explanation, detail
 
     def __str__(self) -> str:

@@ -8,7 +8,7 @@ from msgspec import Meta
 from msgspec.structs import force_setattr
 
 from agents import entra
-from agents.addresses import clean_key, clean_proxy, clean_url
+from agents.addresses import clean_key, clean_proxy, clean_url, require_one
 from agents.components import Address, Connector, Proxy, Secret, Silence
 from agents.connectors.anthropic import Anthropic
 from agents.connectors.endpoint import Endpoint
@@ -51,8 +51,7 @@ class Azure(Connector, frozen=True, kw_only=True):
         force_setattr(self, "base_url", resource_url(self.base_url))
         force_setattr(self, "api_key", clean_key("api_key", self.api_key))
         force_setattr(self, "proxy", clean_proxy(self.proxy))
-        if bool(self.api_key) == bool(self.client_secret):
-            raise ValueError("api_key is needed, or else a client secret for Entra ID, but not both.")
+        require_one(("api_key", self.api_key), ("a client secret for Entra ID", self.client_secret))
         if self.client_secret:
             self._app.check()
 

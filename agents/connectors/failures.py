@@ -42,7 +42,7 @@ def refusal(status: int, headers: Mapping[str, str], body: object) -> BackendErr
     if 300 <= status < 400:
         detail = f"It redirects to {headers.get('location')}, and a key never follows a redirect."
         return BackendError(Cause.NOT_FOUND, f"HTTP {status}: {detail}")
-    detail = f"HTTP {status}: {_words(body)}"
+    detail = f"HTTP {status}: {_words(body).removeprefix(f'{status}: ')}".removesuffix(": ")
     return BackendError(_cause(status, body), detail, retry_after=_retry_after(headers, body))
 
 

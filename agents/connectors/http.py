@@ -113,4 +113,5 @@ def fault_of(error: BaseException) -> BackendError:
         cause = Cause.UNREACHABLE
     else:
         cause = Cause.TIMEOUT if isinstance(error, TimeoutError | httpx2.TimeoutException) else Cause.DROPPED
-    return BackendError(cause, str(error) or type(error).__name__)
+    hint = " (It does not speak TLS: try http://.)" if "WRONG_VERSION_NUMBER" in str(error) else ""
+    return BackendError(cause, (str(error) or type(error).__name__) + hint)

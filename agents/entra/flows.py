@@ -76,7 +76,13 @@ def _http(proxy: str) -> httpx2.Client:
 
 def _refusal(answer: Json) -> BackendError:
     cause = Cause.UNAVAILABLE if answer.get("error") == "temporarily_unavailable" else Cause.AUTH
-    return BackendError(cause, excerpt(f"Entra ID said: {answer.get('error_description') or answer.get('error')}"))
+    return _fault(cause, str(answer.get("error_description") or answer.get("error")))
+
+
+def _fault(cause: Cause, detail: str) -> BackendError:
+    fault = BackendError(cause, excerpt(detail))
+    fault.explanation = "Signing in with Entra ID failed."
+    return fault
 
 
 @contextmanager
@@ -85,6 +91,6 @@ def _explained() -> Iterator[None]:
         yield
     except httpx2.RequestError as error:
         fault = fault_of(error)
-        raise BackendError(fault.cause, f"Entra ID: {fault.detail}") from None
+        raise _fault(fault.cause, fault.detail) from None
     except (ValueError, RuntimeError, httpx2.HTTPError, msal.exceptions.MsalError) as error:
-        raise BackendError(Cause.AUTH, excerpt(f"Entra ID: {error}")) from None
+        raise _fault(Cause.AUTH, f"Check the tenant. {str(error).partition('. ')[0]}.") from None

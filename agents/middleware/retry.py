@@ -15,7 +15,7 @@ from agents.updates import Progress
 
 @middleware.register("retry")
 class Retry(Layer, frozen=True):
-    """Repeats a model call that met a brief fault. Every agent has it; add it only to change its settings."""
+    """Repeats a model call that met a brief fault. All but remote agents have it; add it only to change it."""
 
     level = "chat"
 

@@ -1,7 +1,7 @@
 """Keeps the conversation that a remote agent holds in step with ours."""
 
-from collections.abc import Mapping, Sequence
-from contextlib import aclosing
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import aclosing, contextmanager
 from dataclasses import dataclass
 from hashlib import blake2b
 from typing import Any, ClassVar
@@ -18,6 +18,11 @@ from agents.remote.briefing import Content, briefing
 from agents.updates import Notice
 
 _UNHEARD = (Cause.UNREACHABLE, Cause.AUTH, Cause.RATE_LIMIT, Cause.QUOTA)
+_WORDING = {
+    Cause.AUTH.explanation: "The remote agent refused Parley's credentials, or wants some.",
+    Cause.NOT_FOUND.explanation: "The remote agent was not found at this address.",
+    Cause.UNREADABLE.explanation: "The remote agent sent something that is not an answer.",
+}
 
 
 class ForgottenError(BackendError):
@@ -84,7 +89,7 @@ class Remote(Connector, frozen=True, kw_only=True):
             raise BackendError(Cause.UNSUPPORTED, f"A remote agent gives no {request.purpose}.")
         if request.tools:
             yield Notice("A remote agent has its own tools, so it was offered no others.")
-        try:
+        with self.explained():
             try:
                 async with aclosing(self._take_turn(request)) as updates:
                     async for update in updates:
@@ -93,10 +98,18 @@ class Remote(Connector, frozen=True, kw_only=True):
                 async with aclosing(self._take_turn(request)) as updates:
                     async for update in updates:
                         yield update
+
+    @contextmanager
+    def explained(self) -> Iterator[None]:
+        """Errors speak of an agent and not of a model, and hold no secret."""
+        try:
+            yield
         except BackendError as error:
-            fault = BackendError(error.cause, self.without_secrets(error.detail))
-            fault.explanation = fault.explanation.replace("model service", "remote agent")
-            raise fault from None
+            error.detail = self.without_secrets(error.detail)
+            error.explanation = _WORDING.get(error.explanation, error.explanation).replace(
+                "model service", "remote agent"
+            )
+            raise
 
     async def _take_turn(self, request: Request) -> Stream:
         known = (*(request.history.loaded if request.history else ()), *request.messages)

@@ -1,5 +1,7 @@
 """A remote agent's words as updates. It may say several things in a turn, and stream each or give it whole."""
 
+import mimetypes
+
 from agents.connectors.text import storable
 from agents.parts import File, Image, Text, Update
 from agents.updates import WasThought
@@ -55,4 +57,9 @@ def attachment(name: str, media_type: str, *, url: str = "", data: bytes = b"") 
     name, media_type, url = storable(name), storable(media_type), storable(url)
     if media_type.startswith("image/") and (url or data):
         return Image(url, data, media_type, name)
-    return File(name or "file", url, data, media_type or "application/octet-stream")
+    return File(
+        name or f"file{mimetypes.guess_extension(media_type) or ''}",
+        url,
+        data,
+        media_type or "application/octet-stream",
+    )

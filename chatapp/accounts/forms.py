@@ -10,10 +10,14 @@ from django.utils.text import slugify
 from agents.connectors.local import TEXT_MODEL, Local
 from agents.registry import connectors
 from chatapp.catalog.configured import SettingError
-from chatapp.catalog.forms import first_error, offered_by, presets
 from chatapp.catalog.models import Agent, Backend
+from chatapp.catalog.offers import first_error, offered_by, presets
 
-_PRESETS = {name: (use, values) for name, (use, values) in presets().items() if not connectors[use].is_remote}
+_PRESETS = {
+    name: (use, values)
+    for name, (use, values) in presets().items()
+    if not (connectors[use].is_remote or connectors[use].extra)
+}
 _ADDRESSES = {name: {"base_url": values.get("base_url")} for name, (_, values) in _PRESETS.items()}
 
 
@@ -47,7 +51,10 @@ class FirstAgentForm(forms.Form):
         help_text="Other is any server that speaks OpenAI's Chat Completions API.",
     )
     base_url = forms.CharField(
-        label="Base URL", required=False, widget=forms.TextInput({"spellcheck": "false", "autocapitalize": "off"})
+        label="Base URL",
+        required=False,
+        help_text="For Azure, the resource's endpoint: https://NAME.openai.azure.com.",
+        widget=forms.TextInput({"spellcheck": "false", "autocapitalize": "off"}),
     )
     api_key = forms.CharField(
         label="API key",
@@ -56,7 +63,12 @@ class FirstAgentForm(forms.Form):
         widget=forms.PasswordInput({"autocomplete": "new-password"}, render_value=True),
         help_text="A server of your own may need none.",
     )
-    model = forms.CharField(max_length=200, required=False, widget=forms.TextInput({"autocomplete": "off"}))
+    model = forms.CharField(
+        max_length=200,
+        required=False,
+        help_text="For Azure, the name of a deployment.",
+        widget=forms.TextInput({"autocomplete": "off"}),
+    )
     vision = forms.BooleanField(label="This model can see images", required=False, initial=True)
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:

@@ -9,7 +9,8 @@ import msgspec
 from django.db import models
 from msgspec.inspect import DictType
 
-from agents.components import Component, Setting
+from agents.components import Component
+from agents.setting import Setting
 from chatapp.catalog.encryption import seal, unseal
 
 T = TypeVar("T")

@@ -6,7 +6,7 @@ from typing import Any, cast
 from django import forms
 from msgspec import inspect
 
-from agents.components import Setting
+from agents.setting import Setting
 from chatapp.catalog.configured import Configured
 
 

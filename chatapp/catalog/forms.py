@@ -1,17 +1,15 @@
 import json
-from collections.abc import Mapping
 from typing import Any
 
-from asgiref.sync import async_to_sync
 from django import forms
 from django.contrib.auth.models import Group
-from django.core.exceptions import NON_FIELD_ERRORS, ImproperlyConfigured
+from django.core.exceptions import ImproperlyConfigured
 
-from agents import RunError
 from agents.registry import connectors
 from chatapp.catalog.configured import Configured, SettingError
 from chatapp.catalog.fields import field_for
 from chatapp.catalog.models import Backend, McpServer, Middleware, Provider, Tool
+from chatapp.catalog.offers import first_error, offered_by, presets
 
 
 class ComponentForm(forms.ModelForm):  # type: ignore[type-arg]
@@ -69,14 +67,6 @@ class ComponentForm(forms.ModelForm):  # type: ignore[type-arg]
         return first_error(self) or offered_by(self.instance)
 
 
-def first_error(form: forms.BaseForm) -> dict[str, Any]:
-    """What stands in the way of a test, which needs no name."""
-    for name, errors in form.errors.items():
-        if name != "slug":
-            return {"error": errors[0] if name == NON_FIELD_ERRORS else f"{form[name].label}: {errors[0]}"}
-    return {}
-
-
 def component_fields(model: type[Configured], label: str) -> type[ComponentForm]:
     """A base for the form of `model`, with the fields of all in its registry that the web may set up."""
     components = {use: component for use, component in model.registry.items() if not component.file_only}
@@ -104,12 +94,6 @@ def component_fields(model: type[Configured], label: str) -> type[ComponentForm]
     return type(f"{model.__name__}Fields", (ComponentForm,), fields)
 
 
-def presets() -> dict[str, tuple[str, Mapping[str, Any]]]:
-    """The connector and the settings of each well-known service."""
-    found = {name: (use, values) for use, connector in connectors.items() for name, values in connector.presets.items()}
-    return {name: found[name] for name in sorted(found, key=str.lower)}
-
-
 def _preset_field() -> forms.ChoiceField:
     """Picking a preset fills in the form: the connector, its defaults, and over those the service's own settings."""
     filled = {
@@ -131,24 +115,19 @@ class BackendForm(component_fields(Backend, "Connector")):  # type: ignore[misc]
         model = Backend
         fields = ["slug"]
 
+    def clean_use(self) -> str:
+        use: str = self.cleaned_data["use"]
+        if self.instance.pk and connectors[use].is_remote != self.instance.is_remote and self.instance.agents.exists():
+            raise forms.ValidationError(
+                "Its agents are set up for another kind. Add a new backend, and move them to it."
+            )
+        return use
+
 
 class McpServerForm(component_fields(McpServer, "Transport")):  # type: ignore[misc]
     class Meta:
         model = McpServer
         fields = ["slug"]
-
-
-def offered_by(service: Configured) -> dict[str, Any]:
-    """A backend's models or a server's tools, a sentence about a remote agent, or else an error."""
-    try:
-        if isinstance(service, Backend):
-            if "model" in service.connector.ignores:
-                return {"about": async_to_sync(service.build().about)()}
-            return {"models": async_to_sync(service.build().models)()}
-        tools = async_to_sync(service.build().list_tools)()
-        return {"tools": [{"name": name, "description": tool.description} for name, tool in tools.items()]}
-    except (RunError, SettingError) as error:
-        return {"error": str(error)}
 
 
 class ToolForm(component_fields(Tool, "Tool")):  # type: ignore[misc]
@@ -182,6 +161,15 @@ class AgentForm(forms.ModelForm):  # type: ignore[type-arg]
         super().__init__(*args, **kwargs)
         if isinstance(instructions := self.fields.get("instructions"), forms.CharField):
             instructions.strip = False
+        if "backend" in self.fields:  # The page's script hides what the chosen backend has no use for.
+            unused = {
+                backend.pk: [
+                    *backend.connector.ignores,
+                    *["tools", "max_rounds", "max_result_characters"] * (not backend.connector.takes_tools),
+                ]
+                for backend in Backend.objects.all()
+            }
+            self.fields["backend"].widget.widget.attrs["data-unused"] = json.dumps(unused)
         if self.instance.pk:
             self.initial["only_for"] = list(self.instance.groups.all())
 

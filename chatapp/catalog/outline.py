@@ -23,7 +23,7 @@ def outline(agent: Agent) -> dict[str, list[Box]]:
 
     window = f"{agent.context_tokens:,} tokens" if agent.context_tokens else "all of it"
     output = [Box("output", "checks the schema", built_in=True)] if agent.output_schema.strip() else []
-    is_remote = agent.backend.connector.is_remote
+    is_remote = agent.backend.is_remote
     retry = [] if is_remote or any(row.use == "retry" for row in layers) else [Box("retry", built_in=True)]
     return {
         "run": [*at("agent"), Box("history", window, built_in=True), *_boxes(agent.providers.all()), *output],

@@ -8,11 +8,13 @@ import msgspec
 from django.template.loader import render_to_string
 from django.urls import reverse
 from django.utils.html import format_html
+from django.utils.safestring import mark_safe
 
 from agents import Data, File, Image, Part, Text, Thought
 from chatapp.conversations.models import Attachment
 from chatapp.rendering import markdown
 from chatapp.rendering.cards import Card
+from chatapp.rendering.templatetags.icons import icon
 
 Blocks = tuple[str, ...]
 
@@ -62,7 +64,12 @@ def _image(image: Image) -> str:
 
 def _link(file: File) -> str:
     if pk := Attachment.id_in(file):
-        return format_html('<p><a href="{}" download>{}</a></p>', reverse("attachment", args=[pk]), file.name)
+        return format_html(
+            '<a class="button" href="{}" download>{}{}</a>',
+            reverse("attachment", args=[pk]),
+            mark_safe(icon("download")),
+            file.name,
+        )
     if file.url.lower().startswith(("https://", "http://")):
         link = format_html('<a href="{0}" target="_blank" rel="noopener noreferrer">{0}</a>', file.url)
         return format_html("<p>{}: {}</p>", file.name, link)

@@ -28,6 +28,7 @@ def test_an_admin_adds_a_remote_agent_and_a_chat_moves_to_it_with_a_drawn_image(
     page.goto(f"{new_site.url}/admin/catalog/agent/add/")
     page.locator("[name=name]").press_sequentially("Counter")
     page.locator("[name=backend]").select_option("a2a-agent")
+    expect(page.locator("[name=model]")).to_be_hidden()
     page.locator("[name=vision]").check()
     page.get_by_role("button", name="Save", exact=True).click()
 

@@ -45,7 +45,7 @@ def test_a_remote_agent_gets_an_upload_and_its_file_can_only_be_saved_by_its_own
     assert ask(client, "See", images=[upload["id"]]) == "complete"
     assert a2a.messages[0].parts[0].raw.startswith(b"\x89PNG")
     page = person.request("GET", f"/c/{client.conversation}/").text
-    url = re.search(r'href="([^"]+)" download>&lt;b&gt;é.html<', page)[1]
+    url = re.search(r'href="([^"]+)" download>(?s:<svg.*?</svg>\s*)&lt;b&gt;é.html<', page)[1]
     file = person.request("GET", url)
     assert (file.content, file.headers["Content-Type"]) == (b"<script>alert(1)</script>", "application/octet-stream")
     assert (file.headers["Content-Disposition"][:11], other.request("GET", url).status_code) == ("attachment;", 404)

@@ -43,8 +43,9 @@ def native(content: "ChatMessageContent") -> Native:
 
 @connectors.register(NAME)
 class SemanticKernel(Connector, frozen=True, kw_only=True):
-    """A Semantic Kernel: one that a package has registered, with its plugins, or a new one on OpenAI or Azure."""
+    """A kernel that a package has registered, or a new one on OpenAI or Azure. It needs the semantic-kernel extra."""
 
+    extra = NAME
     presets = {
         "Semantic Kernel": {"base_url": "https://api.openai.com/v1", "token_limit_field": "max_completion_tokens"}
     }
@@ -82,7 +83,7 @@ class SemanticKernel(Connector, frozen=True, kw_only=True):
         return [_Plugins(kernel=self.kernel)] if self.kernel else []
 
     async def prepare(self) -> None:
-        await extras.load(NAME, f"{__name__}.calls")
+        await extras.load(self.extra, f"{__name__}.calls")
 
     async def models(self) -> list[str]:
         await self.prepare()

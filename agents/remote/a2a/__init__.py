@@ -18,6 +18,7 @@ from agents.remote.conversation import Remote, Turn
 class A2A(Remote, frozen=True, kw_only=True):
     """A remote agent that speaks the Agent2Agent protocol."""
 
+    extra = "a2a"
     presets = {"A2A agent": {}}
 
     base_url: Annotated[Address, Meta(title="URL", description="The agent's address, or that of its card.")]
@@ -33,15 +34,16 @@ class A2A(Remote, frozen=True, kw_only=True):
         force_setattr(self, "proxy", clean_proxy(self.proxy))
 
     async def prepare(self) -> None:
-        await extras.load("a2a", f"{__name__}.tasks")
+        await extras.load(self.extra, f"{__name__}.tasks")
 
     async def about(self) -> str:
         await self.prepare()
         from agents.remote.a2a.client import read_card
 
-        card = await read_card(self)
+        with self.explained():
+            card = await read_card(self)
         skills = ", ".join(skill.name for skill in card.skills)
-        return f"Its card says: {card.name}. {card.description}" + (f" Skills: {skills}." if skills else "")
+        return f"It works. Its card says: {card.name}. {card.description}" + (f" Skills: {skills}." if skills else "")
 
     async def converse(self, turn: Turn) -> Stream:
         await self.prepare()

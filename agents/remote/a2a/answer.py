@@ -3,12 +3,12 @@
 import json
 from collections.abc import Iterable, Mapping, Sequence
 from hashlib import blake2b
+from itertools import groupby
 from typing import Any
 
 from a2a.types import Artifact, Message, Part, StreamResponse, TaskState, TaskStatus
 from google.protobuf.json_format import MessageToDict
 
-from agents.connectors.failures import excerpt
 from agents.connectors.text import storable
 from agents.errors import RunError
 from agents.parts import Thought, Update
@@ -69,7 +69,7 @@ class Answer:
     def conclude(self) -> list[Update]:
         state = self._status.state
         if problem := _FAILURES.get(state):
-            raise RunError(problem, excerpt(_text(self._status.message.parts)) * (state == TaskState.TASK_STATE_FAILED))
+            raise RunError(problem)
         # Some agents give their whole answer as reports of progress.
         updates = [] if self._speech or self._files_told else self._speech.append("", "".join(self._thoughts))
         if state == TaskState.TASK_STATE_AUTH_REQUIRED:
@@ -80,21 +80,21 @@ class Answer:
 
     def _read_status(self, status: TaskStatus) -> list[Update]:
         self._status, self.has_ended = status, status.state in _ENDS
-        if self.has_ended:  # A failure's message may be a stack trace, which only staff should see.
-            return [] if status.state == TaskState.TASK_STATE_FAILED else self._message(status.message)
+        if self.has_ended:
+            return self._message(status.message)
         return self._report(storable(_text(status.message.parts))) + self._files("", status.message.parts)
 
     def _report(self, text: str) -> list[Update]:
         if not text or self._speech:  # A thought would cut the answer in two, perhaps in mid-word.
             return [Progress(text[:200])] if text else []
-        is_new_sentence = self._thoughts and self._thoughts[-1].endswith((".", "…", "!", "?")) and text[0].isupper()
+        is_new_sentence = self._thoughts and _begins_anew(self._thoughts[-1], text)
         self._thoughts.append(f"\n\n{text}" if is_new_sentence else text)
         return [Thought(self._thoughts[-1])]
 
     def _message(self, message: Message) -> list[Update]:
-        text = _text(message.parts)
-        said = [] if self._speech.has_said(text) else self._speech.append(f"message {message.message_id}", text)
-        return said + self._files("", message.parts)
+        if self._speech.has_said(_text(message.parts)):
+            return self._files("", message.parts)
+        return self._tell(f"message {message.message_id}", "", message.parts, "\n")
 
     def _catch_up(self, artifact: Artifact) -> list[Update]:
         """Here each piece in which the artifact was written is a part."""
@@ -106,11 +106,20 @@ class Answer:
     def _append(self, artifact: Artifact, parts: Sequence[Part]) -> list[Update]:
         count, digest = self._artifacts.get(key := artifact.artifact_id, (0, ""))
         self._artifacts[key] = count + len(parts), _digest(parts, digest)
-        return self._speech.append(key, _text(parts, "")) + self._files(artifact.name, parts)
+        return self._tell(key, artifact.name, parts, "")
 
     def _replace(self, artifact: Artifact, between: str) -> list[Update]:
         self._artifacts[key := artifact.artifact_id] = len(artifact.parts), _digest(artifact.parts)
+        if not self._speech.said(key):
+            return self._tell(key, artifact.name, artifact.parts, between)
         return self._speech.replace(key, _text(artifact.parts, between)) + self._files(artifact.name, artifact.parts)
+
+    def _tell(self, utterance: str, name: str, parts: Iterable[Part], between: str) -> list[Update]:
+        updates: list[Update] = []
+        for is_file, group in groupby(parts, lambda part: bool(part.raw or part.url)):
+            run = list(group)
+            updates += self._files(name, run) if is_file else self._speech.append(utterance, _text(run, between))
+        return updates
 
     def _files(self, name: str, parts: Iterable[Part]) -> list[Update]:
         updates: list[Update] = []
@@ -120,6 +129,11 @@ class Answer:
                 found = attachment(part.filename or name, part.media_type, url=part.url, data=part.raw)
                 updates += self._speech.interrupt(found)
         return updates
+
+
+def _begins_anew(before: str, text: str) -> bool:
+    """A report may be a whole sentence, or the next token of one."""
+    return text[0].isupper() and not before[-1].isspace() and (before[-1] in ".…!?" or " " in text.strip())
 
 
 def _text(parts: Iterable[Part], between: str = "\n") -> str:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import httpx2
 from a2a.client import A2ACardResolver, Client, ClientConfig, ClientFactory
-from a2a.client.errors import A2AClientError
+from a2a.client.errors import A2AClientError, AgentCardResolutionError
 from a2a.types import AgentCard
 from a2a.utils.constants import TransportProtocol
 from a2a.utils.errors import A2AError, ContentTypeNotSupportedError, InternalError
@@ -76,6 +76,8 @@ def explained() -> Iterator[None]:
     try:
         yield
     except (A2AError, ParseError, ValueError, TypeError, AttributeError, httpx2.InvalidURL) as error:
+        if isinstance(error, AgentCardResolutionError) and error.status_code == 404:
+            raise BackendError(Cause.NOT_FOUND, excerpt(str(error).partition(" (HTTP")[0] + ".")) from error
         if isinstance(reason := error.__cause__, httpx2.HTTPStatusError):
             raise refusal(reason.response.status_code, reason.response.headers, reason.response.text) from error
         if isinstance(reason, httpx2.RequestError):

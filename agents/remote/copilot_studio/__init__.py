@@ -21,6 +21,7 @@ from agents.remote.conversation import Remote, Turn
 class CopilotStudio(Remote, frozen=True, kw_only=True):
     """A remote agent in Microsoft Copilot Studio. Each person signs in to it with their own Microsoft account."""
 
+    extra = "copilot-studio"
     presets = {"Copilot Studio agent": {}}
 
     base_url: Annotated[
@@ -42,7 +43,7 @@ class CopilotStudio(Remote, frozen=True, kw_only=True):
         self._app.check()
 
     async def prepare(self) -> None:
-        await extras.load("copilot-studio", f"{__name__}.activities")
+        await extras.load(self.extra, f"{__name__}.activities")
         await entra.prepare()
 
     async def about(self) -> str:

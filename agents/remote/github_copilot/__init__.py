@@ -11,7 +11,7 @@ from msgspec import Meta
 from msgspec.structs import force_setattr
 
 from agents import extras
-from agents.addresses import clean_key, clean_proxy
+from agents.addresses import clean_key, clean_proxy, require_one
 from agents.components import Address, Command, Proxy, Secret, Silence
 from agents.connectors.openai_chat import OpenAIChat
 from agents.pipeline import Stream
@@ -31,6 +31,7 @@ class GitHubCopilot(Remote, frozen=True, kw_only=True):
 
     ignores = Remote.ignores - {"model", "reasoning_effort"}
     takes_instructions = True
+    extra = "github-copilot"
     presets = {"GitHub Copilot": {}}
 
     token: Annotated[Secret, Meta(title="GitHub token", description="With the permission Copilot Requests.")] = ""
@@ -44,15 +45,14 @@ class GitHubCopilot(Remote, frozen=True, kw_only=True):
     command: Annotated[Command, Meta(min_length=1, description="The CLI, by name or path.")] = "copilot"
 
     def __post_init__(self) -> None:
-        if bool(self.token) == bool(self.base_url):
-            raise ValueError("token is needed, or else the base URL of a model server, but not both.")
+        require_one(("token", self.token), ("the base URL of a model server", self.base_url))
         force_setattr(self, "token", clean_key("token", self.token))
         force_setattr(self, "api_key", clean_key("api_key", self.api_key))
         force_setattr(self, "base_url", self.base_url and self._server.base_url)
         force_setattr(self, "proxy", clean_proxy(self.proxy))
 
     async def prepare(self) -> None:
-        await extras.load("github-copilot", f"{__name__}.sessions")
+        await extras.load(self.extra, f"{__name__}.sessions")
 
     async def models(self) -> list[str]:
         await self.prepare()

@@ -12,8 +12,9 @@ from django.shortcuts import get_object_or_404
 from django.urls import URLPattern, path, reverse
 from django.views.decorators.http import require_POST
 
-from chatapp.catalog.forms import AgentForm, MiddlewareForm, ProviderForm, ToolForm, offered_by
+from chatapp.catalog.forms import AgentForm, MiddlewareForm, ProviderForm, ToolForm
 from chatapp.catalog.models import Agent, Backend, McpServer, Middleware, Provider, Stacked, Tool
+from chatapp.catalog.offers import offered_by
 from chatapp.catalog.outline import outline
 
 

@@ -11,8 +11,9 @@ from django.shortcuts import get_object_or_404
 from django.urls import URLPattern, path
 from django.views.decorators.http import require_POST
 
-from chatapp.catalog.forms import BackendForm, McpServerForm, offered_by
+from chatapp.catalog.forms import BackendForm, McpServerForm
 from chatapp.catalog.models import Backend, McpServer, Service
+from chatapp.catalog.offers import offered_by
 
 
 class ServiceAdmin(admin.ModelAdmin):  # type: ignore[type-arg]

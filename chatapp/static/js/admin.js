@@ -49,6 +49,18 @@ function suggestModels(list) {
   });
 }
 
+// Of what the chosen backend has no use for, only what has been filled in stays, so that it can be taken out.
+function hideUnused(select) {
+  const unused = JSON.parse(select.dataset.unused);
+  for (const name of new Set(Object.values(unused).flat())) {
+    const input = form.elements[name];
+    const box = input?.closest(".form-row") ?? form.querySelector(`#${name}-group`);
+    const isFilled = input ? input.value && !input.required : box.querySelector(".inline-related:not(.empty-form)");
+    box.hidden = !isFilled && Boolean(unused[select.value]?.includes(name));
+  }
+  for (const group of form.querySelectorAll("fieldset.collapse")) group.hidden = !group.querySelector(".form-row:not([hidden])");
+}
+
 function listItem(offer) {
   const item = element("li", offer.name ?? offer);
   if (offer.description) item.append(element("small", offer.description));
@@ -57,6 +69,7 @@ function listItem(offer) {
 
 function refresh() {
   form.querySelectorAll("[data-components]").forEach(showChosen);
+  form.querySelectorAll("[data-unused]").forEach(hideUnused);
   form.querySelectorAll(".stack").forEach((stack) => arrange(stack));
   form.querySelectorAll("[name$='-mcp-names']").forEach((names) => offerPicker(names, form.querySelector("#models").dataset.source));
 }

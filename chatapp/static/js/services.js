@@ -4,6 +4,7 @@ import { request } from "./http.js";
 
 export function offerPresets(form) {
   const select = form.querySelector("[data-presets]");
+  let suggested = "";
   select?.addEventListener("change", () => {
     const preset = JSON.parse(select.dataset.presets)[select.value] ?? {};
     for (const [name, value] of Object.entries(preset)) {
@@ -11,7 +12,8 @@ export function offerPresets(form) {
       if (input?.type === "checkbox") input.checked = value;
       else if (input) input.value = value ?? "";
     }
-    if (form.elements.slug) form.elements.slug.value ||= select.value.toLowerCase().replace(/\W+/g, "-");
+    const { slug } = form.elements;
+    if (slug && ["", suggested].includes(slug.value)) slug.value = suggested = select.value.toLowerCase().replace(/\W+/g, "-");
     form.elements.use?.dispatchEvent(new Event("change", { bubbles: true }));
   });
 }
@@ -31,7 +33,7 @@ export function offerTest(form, onListed) {
     output.textContent = "Asking…";
     const { models, tools, about, error } = await listOffers(button.dataset.test, form);
     if (error) return showError(output, error);
-    if (about) return (output.textContent = `It works. ${about}`);
+    if (about) return (output.textContent = about);
     const { length } = models ?? tools;
     output.textContent = `It works, and has ${length} ${models ? "model" : "tool"}${length === 1 ? "" : "s"}.`;
     onListed(models ?? tools, output);

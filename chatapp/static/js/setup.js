@@ -7,13 +7,23 @@ const form = document.querySelector("form");
 // A second click would find the link used up, and its answer would replace the one that signs the admin in.
 form.addEventListener("submit", () => (form.querySelector(".primary").disabled = true));
 
+const typed = form.elements.model;
+const typeAgain = () => form.elements.model !== typed && form.elements.model.replaceWith(typed);
+
 offerPresets(form);
+form.elements.preset?.addEventListener("change", typeAgain);
 offerTest(form, (models) => {
   if (!models.length) return;
   const { id, name, value } = form.elements.model;
   const select = Object.assign(document.createElement("select"), { id, name });
+  const another = new Option("Another…", "");
   if (models.length > 1) select.append(new Option("Choose…", ""));
-  select.append(...models.map((model) => new Option(model, model, false, model === value)));
+  select.append(...models.map((model) => new Option(model, model, false, model === value)), another);
+  select.addEventListener("change", () => {
+    if (!another.selected) return;
+    typeAgain();
+    typed.focus();
+  });
   form.elements.model.replaceWith(select);
   select.focus();
 });

@@ -40,7 +40,7 @@ async def test_entra_ids_refusal_is_explained(model, entra, wrong, detail):
     ("settings", "problem"),
     [
         ({}, "api_key is needed"),
-        ({"api_key": "a", "client_secret": "b"}, "not both"),
+        ({"api_key": "a", "client_secret": "b"}, "cannot go with"),
         ({"client_secret": "b"}, "tenant_id must be given"),
         ({"client_secret": "b", "tenant_id": "t", "client_id": "c", "authority": "http://a"}, "must begin with https"),
     ],

@@ -88,17 +88,24 @@ async def test_stopping_cancels_the_task_and_the_conversation_goes_on(server):
     assert (await agent(server).run("Again", history=history)).text == "Heard 2."
 
 
-async def test_a_failed_task_keeps_its_words_and_only_staff_see_why(server):
-    async def fail(task):
-        await task.failed(says(task, "KeyError in /srv/app.py"))
+async def test_a_failed_task_says_why(server):
+    server.will(lambda task: task.failed(says(task, "No flights on that day.")))
+    async with aclosing(agent(server).stream("Go")) as stream:
+        assert await anext(stream) == Text("No flights on that day.")
+        with pytest.raises(RunError, match="task failed"):
+            await anext(stream)
 
-    server.will(fail)
-    with pytest.raises(RunError) as raised:
-        await agent(server).run("Go")
-    assert (raised.value.explanation, raised.value.detail) == (
-        "The remote agent's task failed.",
-        "KeyError in /srv/app.py",
-    )
+
+async def test_text_and_files_keep_their_order(server):
+    async def script(task):
+        await task.add_artifact(
+            [Part(text="Here:"), Part(raw=b"a", media_type="application/pdf"), Part(text="Read it.")]
+        )
+        await task.complete()
+
+    server.will(script)
+    pdf = File("file.pdf", data=b"a", media_type="application/pdf")
+    assert (await agent(server).run("Go")).parts == (Text("Here:"), pdf, Text("Read it."))
 
 
 async def test_a_silent_agent_times_out_and_is_cancelled(server):
@@ -108,15 +115,15 @@ async def test_a_silent_agent_times_out_and_is_cancelled(server):
     assert (raised.value.cause, server.cancelled.is_set()) == (Cause.TIMEOUT, True)
 
 
-@pytest.mark.parametrize(("answer", "text"), [("Done.", "Done."), ("", "Looking.\n\nFound it.")])
+@pytest.mark.parametrize(("answer", "text"), [("Done.", "Done."), ("", "Looking\n\nFound it.")])
 async def test_reports_of_progress_are_thoughts_unless_they_are_all_that_is_said(a2a, answer, text):
     async def script(task):
-        for report in ("Looking.", "Found", " it."):
+        for report in ("Looking", "Found it", "."):
             await task.update_status(TaskState.TASK_STATE_WORKING, says(task, report))
         await task.complete(says(task, answer) if answer else None)
 
     a2a.will(script)
-    assert (await agent(a2a).run("Go")).parts == (Thought("Looking.\n\nFound it."), Text(text))
+    assert (await agent(a2a).run("Go")).parts == (Thought("Looking\n\nFound it."), Text(text))
 
 
 async def test_an_artifact_that_is_rewritten_leaves_its_draft_as_a_thought(a2a):
@@ -132,7 +139,7 @@ async def test_an_artifact_that_is_rewritten_leaves_its_draft_as_a_thought(a2a):
 async def test_the_card_is_read_at_either_address_with_the_token(a2a):
     for url in (f"{a2a.url}/", f"{a2a.url}/.well-known/agent-card.json"):
         about = await A2A(base_url=url, token="the-token", header="X-Key").about()
-        assert about == "Its card says: Counter. It counts. Skills: Counting."
+        assert about == "It works. Its card says: Counter. It counts. Skills: Counting."
     assert [headers["x-key"] for headers in a2a.headers] == ["the-token"] * 2
 
 

@@ -2,6 +2,7 @@ import tomllib
 
 import pytest
 
+from agents.registry import connectors
 from chatapp.catalog import document
 from chatapp.catalog.configured import SettingError
 from chatapp.catalog.models import Agent, Backend
@@ -61,3 +62,19 @@ def test_the_web_can_neither_set_nor_lose_a_command(admin_client):
     admin_client.post("/admin/catalog/backend/add/", form | {"slug": "other"})
     built = [backend.build() for backend in Backend.objects.filter(use="github-copilot")]
     assert [(backend.token, backend.command) for backend in built] == [("new", "/opt/copilot"), ("new", "copilot")]
+
+
+def test_the_chat_and_admin_open_with_an_agent_on_every_connector(admin_client):
+    for use in connectors:
+        Agent.objects.create(slug=use, name=use, backend=Backend.objects.create(slug=use, use=use))
+    for agent in Agent.objects.all():
+        assert admin_client.get(f"/?agent={agent.slug}").status_code == 200
+        page = admin_client.get(f"/admin/catalog/agent/{agent.pk}/change/").text
+        assert ("<h3>The remote agent" in page) == connectors[agent.slug].is_remote
+
+
+def test_admin_does_not_make_a_remote_agent_of_a_backend_that_is_in_use(admin_client):
+    apply('backend = "claude", model = "m"')
+    form = {"slug": "claude", "use": "a2a", "a2a-base_url": "https://a.example"}
+    answer = admin_client.post(f"/admin/catalog/backend/{Backend.objects.get(slug='claude').pk}/change/", form)
+    assert "Add a new backend" in answer.text

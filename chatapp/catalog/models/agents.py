@@ -1,57 +1,21 @@
+"""An agent, and who may use it."""
+
 from datetime import datetime
 from functools import cached_property, lru_cache
-from typing import Any, Self
+from typing import Self
 
 from django.contrib.auth.models import Group, User
 from django.core.exceptions import ValidationError
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.db.models import Q
-from django.utils import timezone
 
 import agents
-from agents import registry, telemetry
+from agents import telemetry
 from agents.agent import MAX_RESULT_CHARACTERS, MAX_ROUNDS
-from agents.components import Connector, Layer
-from agents.model_call import unfit_for_remote
 from chatapp.catalog import schemas
-from chatapp.catalog.configured import Configured, SettingError
-
-
-class Service(Configured):
-    """Something outside Parley, which agents and their layers name."""
-
-    slug = models.SlugField("name", unique=True, help_text="Letters, digits, - and _. Only admins see it.")
-
-    class Meta:
-        abstract = True
-        ordering = ["slug"]
-
-    def __str__(self) -> str:
-        return self.slug
-
-    def save(self, **options: Any) -> None:
-        super().save(**options)
-        Agent.objects.update(changed_at=timezone.now())  # Any of them may have been built with it.
-
-    @property
-    def is_file_only(self) -> bool:
-        return self.use in self.registry and self.registry[self.use].file_only
-
-
-class Backend(Service):
-    registry = registry.connectors
-
-    @property
-    def connector(self) -> type[Connector]:
-        return registry.connectors.get(self.use, Connector)
-
-
-class McpServer(Service):
-    registry = registry.mcp_transports
-
-    class Meta(Service.Meta):
-        verbose_name = "MCP server"
+from chatapp.catalog.configured import SettingError
+from chatapp.catalog.models.services import Backend
 
 
 class AgentQuerySet(models.QuerySet["Agent"]):
@@ -181,54 +145,3 @@ class Access(models.Model):
 
     def __str__(self) -> str:
         return f"{self.agent} is limited to {self.group}"
-
-
-class Stacked(Configured):
-    reference_kinds = ("backend", "server")
-
-    position = models.PositiveSmallIntegerField(default=0)
-    backend = models.ForeignKey(Backend, models.PROTECT, null=True, blank=True, editable=False, related_name="+")
-    server = models.ForeignKey(McpServer, models.PROTECT, null=True, blank=True, editable=False, related_name="+")
-
-    class Meta:
-        abstract = True
-        ordering = ["position", "pk"]
-        default_permissions = ()  # Those of its agent apply.
-
-    def __str__(self) -> str:
-        agent = getattr(self, "agent", None)
-        return f"{self.use} of {agent}" if self.use and agent else self.use
-
-
-class Middleware(Stacked):
-    registry = registry.middleware
-
-    agent = models.ForeignKey(Agent, models.CASCADE, related_name="middleware")
-
-    class Meta(Stacked.Meta):
-        verbose_name_plural = "middleware"
-
-    def clean(self) -> None:
-        layer = registry.middleware.get(self.use, Layer)
-        is_remote = self.agent.backend_id and self.agent.backend.connector.is_remote
-        if is_remote and layer.level != "agent" and (problem := unfit_for_remote([layer])):
-            raise ValidationError(problem)
-
-
-class Provider(Stacked):
-    registry = registry.providers
-
-    agent = models.ForeignKey(Agent, models.CASCADE, related_name="providers")
-
-    class Meta(Stacked.Meta):
-        verbose_name = "context provider"
-
-
-class Tool(Stacked):
-    registry = registry.tools
-
-    agent = models.ForeignKey(Agent, models.CASCADE, related_name="tools")
-
-    def clean(self) -> None:
-        if self.agent.backend_id and not self.agent.backend.connector.takes_tools:
-            raise ValidationError(f"The backend {self.agent.backend} cannot use tools.")

@@ -1,0 +1,62 @@
+"""An agent's middleware, context providers and tools, each in its order."""
+
+from django.core.exceptions import ValidationError
+from django.db import models
+
+from agents import registry
+from agents.components import Layer
+from agents.model_call import unfit_for_remote
+from chatapp.catalog.configured import Configured
+from chatapp.catalog.models.agents import Agent
+from chatapp.catalog.models.services import Backend, McpServer
+
+
+class Stacked(Configured):
+    reference_kinds = ("backend", "server")
+
+    position = models.PositiveSmallIntegerField(default=0)
+    backend = models.ForeignKey(Backend, models.PROTECT, null=True, blank=True, editable=False, related_name="+")
+    server = models.ForeignKey(McpServer, models.PROTECT, null=True, blank=True, editable=False, related_name="+")
+
+    class Meta:
+        abstract = True
+        ordering = ["position", "pk"]
+        default_permissions = ()  # Those of its agent apply.
+
+    def __str__(self) -> str:
+        agent = getattr(self, "agent", None)
+        return f"{self.use} of {agent}" if self.use and agent else self.use
+
+
+class Middleware(Stacked):
+    registry = registry.middleware
+
+    agent = models.ForeignKey(Agent, models.CASCADE, related_name="middleware")
+
+    class Meta(Stacked.Meta):
+        verbose_name_plural = "middleware"
+
+    def clean(self) -> None:
+        layer = registry.middleware.get(self.use, Layer)
+        is_remote = self.agent.backend_id and self.agent.backend.is_remote
+        if is_remote and layer.level != "agent" and (problem := unfit_for_remote([layer])):
+            raise ValidationError(problem)
+
+
+class Provider(Stacked):
+    registry = registry.providers
+
+    agent = models.ForeignKey(Agent, models.CASCADE, related_name="providers")
+
+    class Meta(Stacked.Meta):
+        verbose_name = "context provider"
+
+
+class Tool(Stacked):
+    registry = registry.tools
+
+    agent = models.ForeignKey(Agent, models.CASCADE, related_name="tools")
+
+    def clean(self) -> None:
+        if self.agent.backend_id and not self.agent.backend.connector.takes_tools:
+            raise ValidationError(f"The backend {self.agent.backend} cannot use tools.")
