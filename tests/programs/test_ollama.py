@@ -47,7 +47,9 @@ def url(tmp_path_factory):
 
 def agent(url, use, **fields):
     connector = connectors[use](base_url=url + PATHS[use])
-    return Agent(**{"connector": connector, "model": "smol", "options": Options(max_tokens=24), **fields})
+    return Agent(
+        **{"connector": connector, "model": "smol", "options": Options(max_tokens=24, temperature=0), **fields}
+    )
 
 
 @pytest.mark.parametrize("use", PATHS)
