@@ -20,7 +20,7 @@ ROUNDS = 7
 PACED, PAUSE, UNPACED = 300, 0.002, 3000
 SENTENCE = "A sentence of ordinary length, with “quotes” and a number, {}. "
 HISTORY = [
-    Message(*(("user", "assistant")[n % 2], (Text(SENTENCE.format(n) * 6),), ("user", "assistant")[n % 2]))
+    Message(*(("user", "assistant")[n % 2], (Text(SENTENCE.format(n) * 4),), ("user", "assistant")[n % 2]))
     for n in range(1000)
 ]
 
@@ -46,7 +46,8 @@ def serve(pipe, folder):
             a2a.will(work)
         elif use == "copilot-studio":
             about = {"streamType": "streaming", "chunkType": "delta"}
-            words = [{"type": "typing", "text": word, "channelData": about} for word in words]
+            whole = {"type": "message", "text": "".join(words)}
+            words = [*({"type": "typing", "text": word, "channelData": about} for word in words), whole]
         if use != "a2a":
             model.reset()
             (studio if use == "copilot-studio" else model).will(*(s for w in words for s in (w, pause) if s))
@@ -67,7 +68,8 @@ async def measure(pipe):
     async def cpu(use, tokens, pause=0.0, history=()):
         pipe.send((use, tokens, pause))
         pipe.recv()
-        agent, began = Agent(connector=connectors[use](**settings[use]), model="large"), time.process_time()
+        agent = Agent(connector=connectors[use](**settings[use]), model="large", context_tokens=1_000_000)
+        began = time.process_time()
         reply = await agent.run("Go", history=history)
         spent = time.process_time() - began
         assert reply.text.endswith(f" w{tokens - 1}"), use
