@@ -8,7 +8,7 @@ from uuid import UUID, uuid4
 import msgspec
 from msgspec.structs import replace
 
-from agents.parts import Data, Image, Native, Part, Text, ToolCall, dump, last_shown, load
+from agents.parts import Data, Image, Part, Text, ToolCall, dump, is_signed, last_shown, load
 
 FORMAT = 1
 
@@ -55,7 +55,7 @@ class Message(msgspec.Struct, frozen=True):
 
     def unsigned(self) -> Self:
         """Without what only the model that wrote it can read back."""
-        kept = (part for part in self.parts if not (isinstance(part, Native) and part.origin))
+        kept = (part for part in self.parts if not is_signed(part))
         return replace(self, parts=tuple(replace(p, native=None) if isinstance(p, ToolCall) else p for p in kept))
 
     def __str__(self) -> str:

@@ -156,6 +156,11 @@ class Unknown(Part, frozen=True):
     stored: dict[str, Any]
 
 
+def is_signed(part: Part) -> bool:
+    """Whether only the model that wrote it can read it back."""
+    return isinstance(part, Native) and bool(part.origin)
+
+
 def last_shown(parts: Sequence[Part]) -> int | None:
     """The position of the last part that a person sees."""
     return next((index for index in reversed(range(len(parts))) if not isinstance(parts[index], Native)), None)

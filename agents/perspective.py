@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from agents.calls import replayable, unfinished
 from agents.messages import Message, Role
-from agents.parts import Data, File, Image, Native, Part, Text, Thought, ToolCall, ToolResult, Unknown
+from agents.parts import Data, File, Image, Native, Part, Text, Thought, ToolCall, ToolResult, Unknown, is_signed
 
 WITHHELD = "withheld"
 """While this key of a reply's metadata is true, no model hears the question that it answers."""
@@ -54,7 +54,7 @@ def from_another(message: Message, vision: bool) -> Message:
     parts = [
         part if isinstance(part, File) and message.role == "user" else _as_heard(part, vision and role == "user")
         for part in message.parts
-        if not isinstance(part, Thought | ToolCall | ToolResult | Unknown) and not _is_replay(part)
+        if not isinstance(part, Thought | ToolCall | ToolResult | Unknown) and not is_signed(part)
     ]
     return replace(message, role=role, parts=tuple(parts))
 
@@ -107,10 +107,6 @@ def _is_seen(image: Image, vision: bool) -> bool:
     return vision and (not image.url or image.url.lower().startswith(("https://", "http://")))
 
 
-def _is_replay(part: Part) -> bool:
-    return isinstance(part, Native) and bool(part.origin)
-
-
 def _as_text(result: ToolResult, vision: bool) -> ToolResult:
     text = "\n".join(
         filter(None, [result.text, *(image_note(i, seen=_is_seen(i, vision)).text for i in result.images)])
@@ -120,7 +116,7 @@ def _as_text(result: ToolResult, vision: bool) -> ToolResult:
 
 def _speaks(message: Message) -> bool:
     for part in message.parts:
-        if part.text.strip() if isinstance(part, Text) else not (isinstance(part, Thought) or _is_replay(part)):
+        if part.text.strip() if isinstance(part, Text) else not (isinstance(part, Thought) or is_signed(part)):
             return True
     return False
 

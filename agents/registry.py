@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 C = TypeVar("C", bound=Component)
 Registered = TypeVar("Registered")
 
-_installed = cache(entry_points)  # It reads the metadata of every package.
+installed = cache(entry_points)  # It reads the metadata of every package.
 
 
 class Registry(Mapping[str, type[C]], Generic[C]):
@@ -45,7 +45,7 @@ class Registry(Mapping[str, type[C]], Generic[C]):
         for package in self._packages:
             for module in pkgutil.iter_modules(import_module(package).__path__):
                 import_module(f"{package}.{module.name}")
-        for entry in _installed().select(group=self._group):
+        for entry in installed().select(group=self._group):
             self._add(entry.name, entry.load())
         return self._registered
 

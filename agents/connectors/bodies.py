@@ -7,7 +7,7 @@ from typing import Any
 
 from agents.errors import BackendError, Cause
 from agents.messages import Message
-from agents.parts import Image, Native, Part, Text, Thought, ToolCall, ToolResult
+from agents.parts import Image, Native, Text, Thought, ToolCall, ToolResult, is_signed
 from agents.pipeline import Request
 
 Json = dict[str, Any]
@@ -51,18 +51,25 @@ def carried(message: Message, connector: str) -> Iterator[Carried]:
 def followed(parts: Iterator[Carried]) -> list[Carried]:
     """Without reasoning that led to nothing, as in a reply that was cut off. Its own API refuses that."""
     kept = list(parts)
-    while kept and _is_reasoning(kept[-1]):
+    while kept and (isinstance(kept[-1], Thought) or is_signed(kept[-1])):
         kept.pop()
     return kept
-
-
-def _is_reasoning(part: Part) -> bool:
-    return isinstance(part, Thought) or (isinstance(part, Native) and bool(part.origin))
 
 
 def call_id(given: str, accepted: re.Pattern[str] = PLAIN_ID) -> str:
     """Another backend's id, as this one accepts it."""
     return given if accepted.fullmatch(given) else hashlib.sha256(given.encode()).hexdigest()[:9]
+
+
+def system_messages(request: Request, connector: str) -> list[Json]:
+    """For an API in which it is the first message."""
+    return [{"role": "system", "content": text}] if (text := system_text(request, connector)) else []
+
+
+def response_format(request: Request) -> Json | None:
+    """In the form of Chat Completions. Not strict: that mode refuses any schema with an optional property."""
+    schema = request.options.schema
+    return {"type": "json_schema", "json_schema": {"name": "reply", "schema": schema}} if schema else None
 
 
 def function_tools(request: Request) -> list[Json]:

@@ -128,8 +128,8 @@ class Endpoint(Connector, frozen=True, kw_only=True):
             async with http.call(client, path, self.headers(without), payload, silence) as body:
                 yield body
         except BackendError as error:
-            detail = self.without_secrets(error.detail)
-            raise self.explained(BackendError(error.cause, detail, retry_after=error.retry_after)) from None
+            error.detail = self.without_secrets(error.detail)
+            raise self.explained(error) from None
 
     def _refused_extra(self, error: BackendError, without: Set[str]) -> str | None:
         named = (name for name, words in self.extras.items() if re.search(words, error.detail, re.IGNORECASE))

@@ -55,6 +55,10 @@ def failure(error: object) -> BackendError:
     return BackendError(_cause(status, inner), _words(inner))
 
 
+def second_choice() -> BackendError:
+    return BackendError(Cause.UNREADABLE, "The backend sent a second choice; only one was asked for.")
+
+
 def excerpt(text: str) -> str:
     """Enough of a body to recognise it, on one line, and without the markup of a proxy's page."""
     text = text[: 10 * MAX_DETAIL].strip()

@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from msgspec.structs import replace
 
 from agents.errors import BackendError, Cause
+from agents.extras import import_aside
 from agents.parts import Image, Part
 from agents.perspective import image_note
 from agents.pipeline import Request
@@ -54,6 +55,7 @@ def _unlinked(request: Request, found: Mapping[str, Image | Notice]) -> Request:
 
 
 async def _download(url: str, types: Sequence[str]) -> Image | Notice:
+    await import_aside("agents.web.download")
     from agents.web.download import download
 
     try:

@@ -1,11 +1,10 @@
-import asyncio
 from collections.abc import Sequence
-from importlib import import_module
 from typing import Annotated
 
 from msgspec import Meta
 
 from agents.components import Approval, Toolbox
+from agents.extras import import_aside
 from agents.parts import Image
 from agents.registry import tools
 from agents.tool import Tool, ToolError
@@ -16,7 +15,7 @@ async def fetch_url(
     url: str, start: Annotated[int, Meta(ge=0, description="Characters to skip, to read on in a long text.")] = 0
 ) -> str | Image:
     """Read a public web page, text file or image."""
-    await asyncio.to_thread(import_module, "agents.web.download")  # aiohttp is slow to import.
+    await import_aside("agents.web.download")  # aiohttp is slow to import.
     from agents.web.download import download
 
     found = await download(url)

@@ -39,7 +39,7 @@ def encode(settings: "Anthropic", abilities: Abilities, request: Request, withou
     return without_unset(
         model=request.model,
         max_tokens=max_tokens,
-        messages=[_message(message, with_thinking=not is_off) for message in turns(request)],
+        messages=[_message(message.unsigned() if is_off else message) for message in turns(request)],
         # The mark at the top follows the conversation. This one keeps the tools and instructions for the next one too.
         system=system and [{"type": "text", "text": system, **cache}],
         **cache,
@@ -66,14 +66,14 @@ def _thinking(effort: str | None, types: Set[str], max_tokens: int) -> Json:
     return {"type": "adaptive"} if "adaptive" in types else {}
 
 
-def _message(message: Message, *, with_thinking: bool) -> Json:
+def _message(message: Message) -> Json:
     return {
         "role": "assistant" if message.role == "assistant" else "user",
-        "content": list(_blocks(message, with_thinking)),
+        "content": list(_blocks(message)),
     }
 
 
-def _blocks(message: Message, with_thinking: bool) -> Iterator[Json]:
+def _blocks(message: Message) -> Iterator[Json]:
     for part in followed(carried(message, NAME)):
         if isinstance(part, Text):
             yield {"type": "text", "text": part.text}
@@ -85,5 +85,5 @@ def _blocks(message: Message, with_thinking: bool) -> Iterator[Json]:
         elif isinstance(part, ToolResult):
             failed = part.outcome != "done"
             yield {"type": "tool_result", "tool_use_id": call_id(part.id), "content": part.text, "is_error": failed}
-        elif isinstance(part, Native) and (with_thinking or not part.origin):
+        elif isinstance(part, Native):
             yield part.value

@@ -6,7 +6,7 @@ import msgspec
 
 from agents.connectors.bodies import without_unset
 from agents.connectors.events import parse
-from agents.connectors.failures import excerpt, failure
+from agents.connectors.failures import excerpt, failure, second_choice
 from agents.connectors.gemini.request import NAME, SIGNATURE
 from agents.connectors.reader import Reader
 from agents.errors import BackendError, Cause
@@ -105,7 +105,7 @@ class GeminiReader(Reader):
 
     def _read_candidate(self, candidate: _Candidate) -> None:
         if candidate.index:
-            raise BackendError(Cause.UNREADABLE, "The backend sent a second choice; only one was asked for.")
+            raise second_choice()
         for part in (candidate.content and candidate.content.parts) or ():
             if call := part.function_call:
                 self.call(

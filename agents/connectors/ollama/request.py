@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
-from agents.connectors.bodies import Json, carried, function_tools, system_text, turns, without_unset
+from agents.connectors.bodies import Json, carried, function_tools, system_messages, turns, without_unset
 from agents.parts import Image, Native, Text, Thought, ToolCall, ToolResult
 from agents.pipeline import Request
 
@@ -17,10 +17,9 @@ NAME = "ollama"
 
 def encode(settings: "Ollama", request: Request, without: Set[str]) -> Json:
     options = request.options
-    system = [{"role": "system", "content": text}] if (text := system_text(request, NAME)) else []
     return without_unset(
         model=request.model,
-        messages=[*system, *_messages(request)],
+        messages=[*system_messages(request, NAME), *_messages(request)],
         # By default, Ollama drops what does not fit without a word: old messages, and then the start of the prompt.
         truncate=False,
         shift=False,

@@ -4,7 +4,16 @@ import re
 from collections.abc import Iterator, Set
 from typing import TYPE_CHECKING
 
-from agents.connectors.bodies import Json, call_id, carried, function_tools, system_text, turns, without_unset
+from agents.connectors.bodies import (
+    Json,
+    call_id,
+    carried,
+    function_tools,
+    response_format,
+    system_messages,
+    turns,
+    without_unset,
+)
 from agents.messages import Message
 from agents.parts import Image, Native, Text, Thought, ToolCall, ToolResult
 from agents.pipeline import Request
@@ -20,19 +29,16 @@ _IDS = {"any": re.compile(r"[\w.:-]{1,40}", re.ASCII), "nine characters": re.com
 
 def encode(settings: "OpenAIChat", request: Request, without: Set[str]) -> Json:
     options = request.options
-    system = [{"role": "system", "content": text}] if (text := system_text(request, NAME)) else []
-    # Not strict: that mode refuses any schema with an optional property.
-    output = {"type": "json_schema", "json_schema": {"name": "reply", "schema": options.schema}}
     return without_unset(
         model=request.model,
-        messages=[*system, *_messages(request, _IDS[settings.call_ids], BARE_TURNS in without)],
+        messages=[*system_messages(request, NAME), *_messages(request, _IDS[settings.call_ids], BARE_TURNS in without)],
         stream=True,
         stream_options=None if USAGE in without else {"include_usage": True},
         temperature=options.temperature,
         **{settings.token_limit_field: options.max_tokens},
         reasoning_effort=options.reasoning_effort,
         tools=function_tools(request),
-        response_format=options.schema and output,
+        response_format=response_format(request),
     )
 
 

@@ -4,7 +4,7 @@ import json
 from typing import Any
 
 from agents.connectors.events import parse
-from agents.connectors.failures import failure
+from agents.connectors.failures import failure, second_choice
 from agents.connectors.openai_chat.calls import Calls, Fragment
 from agents.connectors.openai_chat.chunks import Counts, Delta, Details, chunks
 from agents.connectors.openai_chat.request import NAME
@@ -42,7 +42,7 @@ class ChatReader(Reader):
             self.usage = _usage(chunk.usage)
         for choice in chunk.choices or ():
             if choice.index:
-                raise BackendError(Cause.UNREADABLE, "The backend sent a second choice; only one was asked for.")
+                raise second_choice()
             if delta := choice.delta or choice.message:
                 self._read_delta(delta)
             if choice.error or (choice.finish_reason in _BROKEN_ENDINGS and not chunk.error):

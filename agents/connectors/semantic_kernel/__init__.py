@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import aclosing
-from functools import cache
-from importlib.metadata import entry_points
+from functools import cache, partial
+from importlib.metadata import EntryPoint
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from msgspec import Meta
@@ -18,7 +18,7 @@ from agents.connectors.semantic_kernel import thread
 from agents.errors import BackendError
 from agents.parts import Native
 from agents.pipeline import Request, Stream
-from agents.registry import connectors
+from agents.registry import connectors, installed
 from agents.tool import Tool
 from agents.updates import Notice
 
@@ -31,7 +31,11 @@ NAME = "semantic-kernel"
 @cache
 def kernels() -> dict[str, Callable[[], Any]]:
     """The functions that make a `Kernel`, by name. A package adds to them as an entry point, and code directly."""
-    return {entry.name: lambda entry=entry: entry.load()() for entry in entry_points(group="parley.kernels")}  # type: ignore[misc]
+    return {entry.name: partial(_make, entry) for entry in installed().select(group="parley.kernels")}
+
+
+def _make(entry: EntryPoint) -> Any:
+    return entry.load()()
 
 
 def native(content: "ChatMessageContent") -> Native:

@@ -13,11 +13,11 @@ from semantic_kernel.contents import (
 )
 from semantic_kernel.contents.binary_content import BinaryContent
 
+from agents.connectors.failures import second_choice
 from agents.connectors.openai_chat.calls import Calls, Fragment, Function
 from agents.connectors.reader import Ending, Reader
 from agents.connectors.semantic_kernel import NAME
 from agents.connectors.semantic_kernel.contents import dumped
-from agents.errors import BackendError, Cause
 from agents.parts import File, Image
 from agents.pipeline import Request
 from agents.updates import Usage
@@ -35,12 +35,11 @@ class KernelReader(Reader):
 
     def read_contents(self, contents: Sequence[ChatMessageContent]) -> None:
         if len(contents) > 1 or any(getattr(content, "choice_index", 0) for content in contents):
-            raise BackendError(Cause.UNREADABLE, "The backend sent a second choice; only one was asked for.")
+            raise second_choice()
         for content in contents:
             self.model = _at(content.inner_content, "model") or content.ai_model_id or self.model
-            for choice in (
-                _at(content.inner_content, "choices") or ()
-            ):  # Its OpenAI service drops thoughts, and a streamed refusal.
+            # Its OpenAI service drops thoughts, and a streamed refusal.
+            for choice in _at(content.inner_content, "choices") or ():
                 said = _at(choice, "delta") or _at(choice, "message")
                 self.think(_at(said, "reasoning_content") or _at(said, "reasoning") or "")
                 self.say(_at(_at(choice, "delta"), "refusal") or "")

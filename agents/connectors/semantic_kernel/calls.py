@@ -16,7 +16,7 @@ from semantic_kernel.connectors.ai.chat_completion_client_base import ChatComple
 from semantic_kernel.connectors.ai.open_ai.services.open_ai_handler import OpenAIHandler
 
 from agents.connectors import http, images
-from agents.connectors.bodies import without_unset
+from agents.connectors.bodies import response_format, without_unset
 from agents.connectors.failures import excerpt, failure
 from agents.connectors.semantic_kernel import SemanticKernel
 from agents.connectors.semantic_kernel.answer import KernelReader
@@ -40,9 +40,8 @@ async def complete(settings: SemanticKernel, request: Request) -> Stream:
                 found = await anext(contents, None)
         except Exception as error:
             fault = _fault(error)
-            raise BackendError(
-                fault.cause, settings.without_secrets(fault.detail), retry_after=fault.retry_after
-            ) from None
+            fault.detail = settings.without_secrets(fault.detail)
+            raise fault from None
         if found is None:
             reader.run_out()
         else:
@@ -57,13 +56,12 @@ async def _contents(
     settings: SemanticKernel, request: Request, kernel: Kernel, service: ChatCompletionClientBase
 ) -> AsyncGenerator[Sequence[Any], None]:
     options, messages = request.options, history(request)
-    output = {"type": "json_schema", "json_schema": {"name": "reply", "schema": options.schema}}
     effort = without_unset(reasoning_effort=options.reasoning_effort)
     given = without_unset(
         temperature=options.temperature,
         # As a setting of its OpenAI service, it could be only low, medium or high.
         **({"extra_body": effort} if isinstance(service, OpenAIHandler) else effort),
-        response_format=options.schema and output,
+        response_format=response_format(request),
         **{settings.token_limit_field: options.max_tokens},
     )
     behavior: FunctionChoiceBehavior | None = offering(request.tools) if request.tools else None

@@ -1,7 +1,7 @@
 """An event loop on a thread of its own.
 
-Semantic Kernel calls a plain plugin function in line, and takes a good part of a second over a long history. Neither
-may hold up the server's loop.
+Semantic Kernel calls a plain plugin function in line, and builds objects for each message and token. Neither may
+hold up the server's loop.
 """
 
 import asyncio

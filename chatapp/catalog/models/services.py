@@ -25,9 +25,8 @@ class Service(Configured):
 
     def save(self, **options: Any) -> None:
         super().save(**options)
-        apps.get_model("catalog", "Agent").objects.update(
-            changed_at=timezone.now()
-        )  # Any of them may have been built with it.
+        # Any of them may have been built with it.
+        apps.get_model("catalog", "Agent").objects.update(changed_at=timezone.now())
 
     @property
     def is_file_only(self) -> bool:
