@@ -3,6 +3,7 @@
 A component's fields are its settings. They alone yield its admin form, its validation and its TOML keys.
 """
 
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache
 from typing import Annotated, Any, ClassVar, Literal
@@ -107,6 +108,12 @@ class Connector(Component, frozen=True):
     async def models(self) -> list[str]:
         """The names that the backend accepts as `request.model`."""
         raise NotImplementedError
+
+    def without_secrets(self, text: str) -> str:
+        """A short key too, where it stands as a word of its own. This is for errors, which no model reads."""
+        for secret in filter(None, self.secret_values()):
+            text = re.sub(rf"(?<!\w){re.escape(secret)}(?!\w)", "[secret]", text)
+        return super().without_secrets(text)
 
     async def about(self) -> str:
         """For a backend that `ignores` the model: a sentence that shows an admin that it works."""

@@ -91,3 +91,9 @@ async def test_a_key_follows_no_redirect(any_agent, model):
 async def test_a_key_that_the_backend_echoes_is_not_in_the_error(any_agent, model):
     model.will(error(401, f"Incorrect key: {KEY}"))
     assert (await outcome(any_agent().stream("Hi")))[1].detail == "HTTP 401: Incorrect key: [secret]"
+
+
+async def test_nor_is_a_short_one_though_words_that_hold_it_stay(any_agent, model, backend):
+    model.will(error(401, "Incorrect key: rect"))
+    _, fault = await outcome(any_agent(connector=backend.connector(model, api_key="rect")).stream("Hi"))
+    assert fault.detail == "HTTP 401: Incorrect key: [secret]"

@@ -58,10 +58,10 @@ class GitHubCopilot(Remote, frozen=True, kw_only=True):
         await self.prepare()
         from agents.remote.github_copilot.cli import explained, started
 
-        async with started(self) as client:  # One of its own, since these settings may never be saved.
-            if self.base_url:
-                return await self._server.models()
-            with explained():
+        with self.explained(), explained():
+            async with started(self) as client:  # One of its own, since these settings may never be saved.
+                if self.base_url:
+                    return await self._server.models()
                 return sorted(model.id for model in await client.list_models())
 
     async def converse(self, turn: Turn) -> Stream:
