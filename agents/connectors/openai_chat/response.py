@@ -39,7 +39,7 @@ class ChatReader(Reader):
         chunk = parse(event, chunks)
         self.model = chunk.model or self.model
         if chunk.usage:  # Some servers send running totals: the last one counts.
-            self.usage = _usage(chunk.usage)
+            self.usage = usage_of(chunk.usage)
         for choice in chunk.choices or ():
             if choice.index:
                 raise second_choice()
@@ -81,7 +81,7 @@ class ChatReader(Reader):
             self.call(call.id, call.name, "".join(call.pieces), extra if index else self._native | extra)
 
 
-def _usage(counts: Counts) -> Usage:
+def usage_of(counts: Counts) -> Usage:
     given, made = counts.prompt_tokens_details or Details(), counts.completion_tokens_details or Details()
     prompt = counts.prompt_tokens or 0
     return Usage(

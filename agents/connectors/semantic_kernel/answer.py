@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+import msgspec
 from semantic_kernel.contents import (
     ChatMessageContent,
     FinishReason,
@@ -15,12 +16,13 @@ from semantic_kernel.contents.binary_content import BinaryContent
 
 from agents.connectors.failures import second_choice
 from agents.connectors.openai_chat.calls import Calls, Fragment, Function
+from agents.connectors.openai_chat.chunks import Counts
+from agents.connectors.openai_chat.response import usage_of
 from agents.connectors.reader import Ending, Reader
 from agents.connectors.semantic_kernel import NAME
 from agents.connectors.semantic_kernel.contents import dumped
 from agents.parts import File, Image
 from agents.pipeline import Request
-from agents.updates import Usage
 
 _ENDINGS: dict[FinishReason, Ending] = {FinishReason.LENGTH: "length", FinishReason.CONTENT_FILTER: "filtered"}
 
@@ -37,23 +39,18 @@ class KernelReader(Reader):
         if len(contents) > 1 or any(getattr(content, "choice_index", 0) for content in contents):
             raise second_choice()
         for content in contents:
-            self.model = _at(content.inner_content, "model") or content.ai_model_id or self.model
+            self.model = _text_at(content.inner_content, "model") or content.ai_model_id or self.model
             # Its OpenAI service drops thoughts, and a streamed refusal.
             for choice in _at(content.inner_content, "choices") or ():
                 said = _at(choice, "delta") or _at(choice, "message")
-                self.think(_at(said, "reasoning_content") or _at(said, "reasoning") or "")
-                self.say(_at(_at(choice, "delta"), "refusal") or "")
+                self.think(_text_at(said, "reasoning_content") or _text_at(said, "reasoning"))
+                self.say(_text_at(_at(choice, "delta"), "refusal"))
             for item in content.items:
                 self._read_item(item)
             if content.finish_reason:
                 self.ending = _ENDINGS.get(content.finish_reason, "stop")
             if usage := content.metadata.get("usage"):
-                self.usage = Usage(
-                    _at(usage, "prompt_tokens") or 0,
-                    _at(usage, "completion_tokens") or 0,
-                    _at(_at(usage, "prompt_tokens_details"), "cached_tokens") or 0,
-                    _at(_at(usage, "completion_tokens_details"), "reasoning_tokens") or 0,
-                )
+                self.usage = usage_of(msgspec.convert(usage, Counts, from_attributes=True, strict=False))
 
     def conclude(self) -> None:
         for call in self._calls.begun:
@@ -80,3 +77,8 @@ class KernelReader(Reader):
 
 def _at(value: object, name: str) -> Any:
     return value.get(name) if isinstance(value, dict) else getattr(value, name, None)
+
+
+def _text_at(value: object, name: str) -> str:
+    """The `openai` SDK does not check the types of what a server has sent."""
+    return msgspec.convert(_at(value, name) or "", str)

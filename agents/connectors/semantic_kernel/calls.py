@@ -38,14 +38,14 @@ async def complete(settings: SemanticKernel, request: Request) -> Stream:
         try:
             async with asyncio.timeout(settings.timeout):
                 found = await anext(contents, None)
+            if found is None:
+                reader.run_out()
+            else:
+                reader.read_contents(found)
         except Exception as error:
             fault = _fault(error)
             fault.detail = settings.without_secrets(fault.detail)
             raise fault from None
-        if found is None:
-            reader.run_out()
-        else:
-            reader.read_contents(found)
 
     async with aclosing(_contents(settings, request, kernel, service)) as contents:
         async for update in reader.follow(advance):
