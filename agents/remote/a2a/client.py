@@ -6,6 +6,7 @@ from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from functools import partial
 from typing import TYPE_CHECKING
+from weakref import WeakKeyDictionary
 
 import httpx2
 from a2a.client import A2ACardResolver, Client, ClientConfig, ClientFactory
@@ -32,16 +33,18 @@ CARD_FRESH_SECONDS = 300
 _BINDINGS: list[str] = [TransportProtocol.JSONRPC, TransportProtocol.HTTP_JSON]
 _NO_ADDRESS = ("localhost", "127.0.0.1", "0.0.0.0", "::", "::1", None)
 
-_cards: dict["A2A", tuple[AgentCard, float]] = {}
+_cards = WeakKeyDictionary[httpx2.AsyncClient, tuple[AgentCard, float]]()
+"""Each lasts no longer than the client that has read it."""
 
 
 async def connect(settings: "A2A") -> Client:
-    card, due = _cards.get(settings, (None, 0))
+    http = await _http(settings)
+    card, due = _cards.get(http, (None, 0))
     if card is None or time.monotonic() > due:
         card = await read_card(settings)
     # Without streaming, only polling gives the task's id in time to cancel it.
     polling = not card.capabilities.streaming
-    config = ClientConfig(httpx_client=await _http(settings), supported_protocol_bindings=_BINDINGS, polling=polling)
+    config = ClientConfig(httpx_client=http, supported_protocol_bindings=_BINDINGS, polling=polling)
     with explained():
         return ClientFactory(config).create(card)
 
@@ -66,7 +69,7 @@ async def read_card(settings: "A2A") -> AgentCard:
         raise BackendError(Cause.SETUP, excerpt(f"The agent's card does not lead to {named.origin()}. {where}"))
     del card.supported_interfaces[:]
     card.supported_interfaces.extend(usable)
-    _cards[settings] = card, time.monotonic() + CARD_FRESH_SECONDS
+    _cards[http] = card, time.monotonic() + CARD_FRESH_SECONDS
     return card
 
 
