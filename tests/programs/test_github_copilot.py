@@ -5,7 +5,7 @@ import os
 import signal
 import subprocess
 import time
-from contextlib import aclosing
+from contextlib import aclosing, suppress
 from pathlib import Path
 
 import pytest
@@ -59,7 +59,12 @@ def environment(pid):
 
 def processes(home):
     found = subprocess.run(["pgrep", "-f", "copilot.*--stdio"], capture_output=True, text=True).stdout.split()
-    return [int(pid) for pid in found if Path(f"/proc/{pid}/cwd").resolve() == home]
+    return [int(pid) for pid in found if folder_of(pid) == home]
+
+
+def folder_of(pid):
+    with suppress(OSError):  # It may end at any moment.
+        return Path(f"/proc/{pid}/cwd").readlink()
 
 
 async def test_a_conversation_goes_on_and_people_and_branches_are_kept_apart(copilot, model):
