@@ -62,7 +62,7 @@ class Request(msgspec.Struct, frozen=True, kw_only=True):
     """What `redact` has hidden in this request, by placeholder."""
     links: Links = LINKS
     grants: Grants = GRANTS
-    purpose: Literal["reply", "summary", "moderation"] = "reply"
+    purpose: Literal["reply", "summary", "title", "moderation"] = "reply"
     """Why a model is being called."""
     call: ToolCall | None = None
     """At the function level, the call to run."""

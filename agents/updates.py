@@ -34,6 +34,11 @@ class Usage(Update, frozen=True):
 
 
 @register
+class SideUsage(Usage, frozen=True):
+    """That of a call which did not hear the conversation, and so says nothing about how full the window is."""
+
+
+@register
 class Finish(Update, frozen=True):
     """Why a model stopped, and which model it was. The stream of a tool that has failed ends with `failed`."""
 
@@ -108,7 +113,8 @@ def fold(message: Message, updates: Iterable[Update]) -> Message:
             case Usage():
                 before = metadata.get("usage", {})
                 metadata["usage"] = {key: before.get(key, 0) + count for key, count in asdict(update).items()}
-                if "window" in metadata and update.input_tokens:  # The backend's count beats our estimate.
+                # The backend's count beats our estimate.
+                if "window" in metadata and update.input_tokens and not isinstance(update, SideUsage):
                     metadata["window"] = {**metadata["window"], "used": update.input_tokens + update.output_tokens}
             case Finish(reason, model):
                 metadata.update(finish=reason, model=model)

@@ -17,18 +17,26 @@ def zone_named(name: str) -> tzinfo | None:
 
 
 class User(msgspec.Struct, frozen=True):
-    """No backend is told any of this unless the instructions or a tool say it."""
+    """No backend is told who they are unless the instructions or a tool say it."""
 
     name: str = "the user"
     time_zone: tzinfo = UTC
     id: str = ""
     """Tells people apart where their names may not. Those with the same id share a session with an MCP server."""
+    instructions: str = ""
+    """What they ask of every agent. It follows the agent's own instructions."""
 
     def now(self) -> datetime:
         return datetime.now(self.time_zone)
 
     def fill(self, instructions: str) -> str:
-        """Replace `{{ user }}` and `{{ date }}`. There is no time of day, which would defeat a backend's cache."""
+        """An agent's instructions for this person, with `{{ user }}` and `{{ date }}` replaced.
+
+        There is no time of day, which would defeat a backend's cache.
+        """
+        if self.instructions:
+            personal = f"The user's own preferences:\n{self.instructions}"
+            instructions = f"{instructions}\n\n{personal}" if instructions else personal
         if "{{" not in instructions:
             return instructions
         values = {"user": " ".join(self.name.split()), "date": f"{self.now():%A, %Y-%m-%d}"}

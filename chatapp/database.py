@@ -1,11 +1,13 @@
 """The database from the event loop: one thread hop per step, with plain ORM code inside it."""
 
 import asyncio
-from collections.abc import Callable
+import threading
+from collections.abc import Callable, Coroutine
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar, TypeVarTuple
 
 import django.db
+from asgiref.sync import async_to_sync
 from django.core.management import call_command
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
@@ -16,18 +18,30 @@ Args = TypeVarTuple("Args")
 # SQLite has one writer at a time. Queuing for a thread is fair and prompt; queuing for its lock is neither.
 _writer = ThreadPoolExecutor(1, "writer")
 _readers = ThreadPoolExecutor(4, "reader")
+_caller = threading.local()
 
 
 async def write(step: Callable[[*Args], T], *args: *Args) -> T:
-    return await asyncio.get_running_loop().run_in_executor(_writer, _run, step, args)
+    loop = asyncio.get_running_loop()
+    return await loop.run_in_executor(_writer, _run, loop, step, args)
 
 
 async def read(step: Callable[[*Args], T], *args: *Args) -> T:
     """For steps that may be slow, and must not hold up the words of live replies."""
-    return await asyncio.get_running_loop().run_in_executor(_readers, _run, step, args)
+    loop = asyncio.get_running_loop()
+    return await loop.run_in_executor(_readers, _run, loop, step, args)
 
 
-def _run(step: Callable[[*Args], T], args: tuple[*Args]) -> T:
+def on_loop(function: Callable[[*Args], Coroutine[None, None, None]], *args: *Args) -> None:
+    """The way back, from a step or a view. In a step, asgiref would start a loop of its own, which no socket hears."""
+    if loop := getattr(_caller, "loop", None):
+        asyncio.run_coroutine_threadsafe(function(*args), loop).result()
+    else:
+        async_to_sync(function)(*args)
+
+
+def _run(loop: asyncio.AbstractEventLoop, step: Callable[[*Args], T], args: tuple[*Args]) -> T:
+    _caller.loop = loop
     try:
         return step(*args)
     except django.db.Error:

@@ -32,6 +32,27 @@ class Request(http_protocol.WebRequest):  # type: ignore[misc]
         super().__init__(*args, parsePOSTFormSubmission=False, **kwargs)
         self._received = 0
         self._refused = False
+        self._has_room = asyncio.Event()
+        self._has_room.set()
+
+    async def drained(self) -> None:
+        """Wait until the client has read what was written. Daphne would buffer a whole download."""
+        if self.channel and not self.finished and not self.producer:
+            self.registerProducer(self, streaming=True)
+        await self._has_room.wait()
+
+    def pauseProducing(self) -> None:  # noqa: N802
+        self._has_room.clear()
+
+    def resumeProducing(self) -> None:  # noqa: N802
+        self._has_room.set()
+
+    stopProducing = resumeProducing  # noqa: N815
+
+    def finish(self) -> None:
+        if self.producer:
+            self.unregisterProducer()
+        super().finish()
 
     def gotLength(self, length: int | None) -> None:  # noqa: N802
         super().gotLength(length)
@@ -100,6 +121,11 @@ class Server(daphne.Server):  # type: ignore[misc]
         http_protocol.WebRequest = Request  # Daphne's factory names the class, and offers no other way in.
         ws_protocol.WebSocketFactory.protocol = Socket
         super().run()
+
+    async def handle_reply(self, protocol: Any, message: dict[str, Any]) -> None:
+        await super().handle_reply(protocol, message)
+        if message.get("more_body") and isinstance(protocol, Request):
+            await protocol.drained()
 
     def listen_success(self, port: Any) -> None:
         self._on_listening(port.getHost().port)

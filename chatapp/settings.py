@@ -36,8 +36,11 @@ INSTALLED_APPS = [
     "chatapp.catalog",
     "chatapp.conversations",
     "chatapp.inspector",
+    "chatapp.personal",
     "chatapp.rendering",
     "chatapp.runs",
+    "chatapp.sharing",
+    "chatapp.transfer",
     "django.contrib.admin",
     "django.contrib.auth",
     "django.contrib.contenttypes",
@@ -47,6 +50,8 @@ INSTALLED_APPS = [
     "django.contrib.staticfiles",
     "allauth",
     "allauth.account",
+    "django_tasks",
+    "django_tasks_db",
 ]
 MIDDLEWARE = [
     "servestatic.middleware.ServeStaticMiddleware",
@@ -68,7 +73,11 @@ TEMPLATES = [
         "BACKEND": "django.template.backends.django.DjangoTemplates",
         "APP_DIRS": True,
         "OPTIONS": {
-            "builtins": ["django.templatetags.static", "chatapp.rendering.templatetags.icons"],
+            "builtins": [
+                "django.templatetags.i18n",
+                "django.templatetags.static",
+                "chatapp.rendering.templatetags.icons",
+            ],
             "context_processors": [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
@@ -77,7 +86,8 @@ TEMPLATES = [
         },
     }
 ]
-USE_I18N = False
+LANGUAGE_CODE = env.str("PARLEY_LANGUAGE", "en").strip().lower().replace("_", "-")
+LOCALE_PATHS = [DATA_DIR / "locale"]
 TIME_ZONE = "UTC"
 
 # Storage
@@ -93,6 +103,7 @@ if DATABASES["default"]["ENGINE"] == _database["ENGINE"]:
     _options["init_command"] = "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON"
 else:
     _options.setdefault("pool", {"min_size": 1, "max_size": 20})
+TASKS = {"default": {"BACKEND": "django_tasks_db.DatabaseBackend"}}
 CHANNEL_LAYERS = {"default": {"BACKEND": "chatapp.runs.layer.LocalLayer"}}
 
 # The URL changes with the files, so browsers may keep them for ever, and there is no collectstatic step.
@@ -131,6 +142,7 @@ CONTENT_SECURITY_POLICY = {
         "style-src": ["'self'"],
         "img-src": ["'self'", "data:"],
         "connect-src": ["'self'"],
+        "manifest-src": ["'self'"],
         "form-action": ["'self'"],
         "base-uri": ["'none'"],
         "frame-ancestors": ["'none'"],

@@ -1,7 +1,9 @@
 from django.contrib import admin
 from django.contrib.auth.decorators import login_not_required
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.templatetags.static import static
 from django.urls import include, path
+from django.views.decorators.cache import cache_control
 
 
 @login_not_required
@@ -9,11 +11,28 @@ async def healthz(request: HttpRequest) -> HttpResponse:
     return HttpResponse("ok", content_type="text/plain")
 
 
+@login_not_required  # Browsers ask for it without cookies.
+@cache_control(max_age=3600)
+def manifest(request: HttpRequest) -> HttpResponse:
+    """What makes the site installable. It is no static file, because an installed app keeps asking for the same URL."""
+    icons = [
+        {"src": static(f"icon-{side}.png"), "sizes": f"{side}x{side}", "type": "image/png", "purpose": "any maskable"}
+        for side in (192, 512)
+    ]
+    app = {"id": "/", "name": "Parley", "start_url": "/", "display": "standalone", "background_color": "#ffffff"}
+    return JsonResponse({**app, "icons": icons}, content_type="application/manifest+json")
+
+
 urlpatterns = [
     path("", include("chatapp.runs.urls")),
     path("", include("chatapp.conversations.urls")),
     path("", include("chatapp.accounts.urls")),
+    path("", include("chatapp.personal.urls")),
+    path("", include("chatapp.sharing.urls")),
+    path("", include("chatapp.transfer.urls")),
+    path("agents/", include("chatapp.catalog.urls")),
     path("details/", include("chatapp.inspector.urls")),
     path("admin/", admin.site.urls),
     path("healthz", healthz),
+    path("manifest.json", manifest, name="manifest"),
 ]

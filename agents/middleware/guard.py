@@ -47,7 +47,8 @@ class Guard(Layer, frozen=True):
         if self.check != "output" and not request.reply.parts:
             # The question is already stored. However this check ends, only passing it lets a later turn send it.
             yield Remember(WITHHELD, True)
-            await self._judge(request, "\n\n".join([message.text for message in request.messages]))
+            texts = [request.user.instructions, *(message.text for message in request.messages)]
+            await self._judge(request, "\n\n".join(filter(None, texts)))
             yield Remember(WITHHELD, False)
         stream = call_next(request)
         if self.check != "input" and self.phrases:

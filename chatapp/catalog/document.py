@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
 import msgspec
@@ -12,14 +13,20 @@ from django.db import models, transaction
 
 from agents.agent import MAX_RESULT_CHARACTERS, MAX_ROUNDS
 from chatapp.catalog.configured import Configured, SettingError, convert
-from chatapp.catalog.models import Agent, Backend, McpServer, Middleware, Provider, Tool
+from chatapp.catalog.models import Agent, Backend, McpServer, Middleware, Provider, SiteSettings, Tool
+from chatapp.catalog.portraits import portrait_at
 
 Row = TypeVar("Row", bound=models.Model)
 Stacked = Tool | Middleware | Provider
 Table = dict[str, Any]
 
 
+class _Site(msgspec.Struct, forbid_unknown_fields=True):
+    public_links: bool = False
+
+
 class _Document(msgspec.Struct, forbid_unknown_fields=True):
+    site: _Site | None = None
     backends: Table = {}
     mcp_servers: Table = {}
     agents: Table = {}
@@ -29,6 +36,9 @@ class _Agent(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
     backend: str
     model: str = ""
     name: str = ""
+    description: str = ""
+    picture: str = ""
+    starters: list[Annotated[str, msgspec.Meta(pattern=r"^[^\r\n]+$")]] = []
     instructions: str = ""
     vision: bool = False
     context_tokens: int | None = None
@@ -44,7 +54,11 @@ class _Agent(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
     providers: list[str | Table] = []
 
 
-_COLUMNS = [name for name in _Agent.__struct_fields__ if not Agent._meta.get_field(name).is_relation]
+_COLUMNS = [
+    name
+    for name in _Agent.__struct_fields__
+    if name not in ("picture", "starters") and not Agent._meta.get_field(name).is_relation
+]
 _SERVICES: dict[str, tuple[type[Backend | McpServer], str]] = {
     "backends": (Backend, "connector"),
     "mcp_servers": (McpServer, "transport"),
@@ -53,9 +67,14 @@ _STACKS: dict[str, type[Stacked]] = {"tools": Tool, "middleware": Middleware, "p
 
 
 @transaction.atomic
-def apply(table: Table) -> None:
-    """Make each backend, server and agent in the document as it says, or change nothing. Others are left alone."""
+def apply(table: Table, folder: Path = Path()) -> None:
+    """Make each backend, server and agent in the document as it says, or change nothing. Others are left alone.
+
+    The paths in it are relative to `folder`.
+    """
     document = convert(table, _Document)
+    if document.site:
+        SiteSettings(**msgspec.structs.asdict(document.site)).save()
     for key, (model, choice) in _SERVICES.items():
         for slug, service in getattr(document, key).items():
             with _under(f"{key}.{slug}"):
@@ -64,7 +83,7 @@ def apply(table: Table) -> None:
                 _save(row)
     for slug, agent in document.agents.items():
         with _under(f"agents.{slug}"):
-            _apply_agent(slug, convert(agent, _Agent))
+            _apply_agent(slug, convert(agent, _Agent), folder)
 
 
 def dump() -> Table:
@@ -74,16 +93,19 @@ def dump() -> Table:
         key: {row.slug: _dump_component(row, choice) for row in model.objects.all()}
         for key, (model, choice) in _SERVICES.items()
     }
-    return services | {"agents": {agent.slug: _dump_agent(agent) for agent in agents.order_by("slug")}}
+    site = {"site": {"public_links": True}} if SiteSettings.current().public_links else {}
+    return site | services | {"agents": {agent.slug: _dump_agent(agent) for agent in agents.order_by("slug")}}
 
 
-def _apply_agent(slug: str, table: _Agent) -> None:
+def _apply_agent(slug: str, table: _Agent, folder: Path) -> None:
     agent = Agent.objects.filter(slug=slug).first() or Agent(slug=slug)
     if not (backend := Backend.objects.filter(slug=table.backend).first()):
         raise SettingError("backend", f"There is no backend named {table.backend!r}.")
     for column in _COLUMNS:
         setattr(agent, column, getattr(table, column))
-    agent.backend, agent.name = backend, table.name or slug
+    agent.backend, agent.name, agent.starters = backend, table.name or slug, "\n".join(table.starters)
+    if table.picture != agent.picture:
+        agent.picture = table.picture and portrait_at(table.picture, folder)
     if isinstance(table.output_schema, dict):
         agent.output_schema = json.dumps(table.output_schema, indent=2, ensure_ascii=False, default=str)
     _save(agent)
@@ -119,6 +141,8 @@ def _configure(row: Configured, table: Table, choice: str) -> None:
 def _dump_agent(agent: Agent) -> Table:
     table = _Agent(
         backend=agent.backend.slug,
+        picture=agent.picture,
+        starters=agent.starter_list,
         groups=sorted(group.name for group in agent.groups.all()),
         **{column: getattr(agent, column) for column in _COLUMNS},
     )

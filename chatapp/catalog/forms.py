@@ -2,7 +2,6 @@ import json
 from typing import Any
 
 from django import forms
-from django.contrib.auth.models import Group
 from django.core.exceptions import ImproperlyConfigured
 
 from agents.registry import connectors
@@ -146,35 +145,3 @@ class ProviderForm(component_fields(Provider, "Provider")):  # type: ignore[misc
     class Meta:
         model = Provider
         fields = ["position"]
-
-
-class AgentForm(forms.ModelForm):  # type: ignore[type-arg]
-    only_for = forms.ModelMultipleChoiceField(
-        Group.objects.order_by("name"),
-        required=False,
-        widget=forms.CheckboxSelectMultiple,
-        label="Only for these groups",
-        help_text="With none ticked, everyone who is signed in can use this agent. Groups are made under Groups.",
-    )
-
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
-        if isinstance(instructions := self.fields.get("instructions"), forms.CharField):
-            instructions.strip = False
-        if "backend" in self.fields:  # The page's script hides what the chosen backend has no use for.
-            unused = {
-                backend.pk: [
-                    *backend.connector.ignores,
-                    *["tools", "max_rounds", "max_result_characters"] * (not backend.connector.takes_tools),
-                ]
-                for backend in Backend.objects.all()
-            }
-            self.fields["backend"].widget.widget.attrs["data-unused"] = json.dumps(unused)
-        if self.instance.pk:
-            self.initial["only_for"] = list(self.instance.groups.all())
-
-    def clean_instructions(self) -> str:
-        return str(self.cleaned_data["instructions"]).replace("\r\n", "\n")  # Browsers add the carriage returns.
-
-    def clean_output_schema(self) -> str:
-        return str(self.cleaned_data["output_schema"]).replace("\r\n", "\n")

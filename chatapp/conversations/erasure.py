@@ -1,5 +1,6 @@
 """What is deleted leaves nothing behind."""
 
+import threading
 from functools import partial
 from typing import Any
 
@@ -7,11 +8,32 @@ from django.conf import settings
 from django.db import connection, transaction
 from django.db.models.signals import post_delete
 from django.dispatch import receiver
+from django.utils import timezone
 
 from agents.registry import connectors
-from chatapp.conversations.models import Attachment, Conversation, RemoteLink
+from chatapp.conversations.models import Attachment, Conversation, RemoteLink, Turn
+from chatapp.conversations.search import index
 
 LOCK_PATIENCE_MS = 100
+SLICE = 200
+
+unscrubbed = threading.Event()
+"""Set when this process has deleted something that `scrub_some` has yet to follow up."""
+
+
+@transaction.atomic
+def erase_some() -> bool:
+    """Erase a slice of what has expired, so that no live reply waits long for the database. False if nothing has."""
+    expired = Conversation.stored.filter(expires_at__lte=timezone.now()).select_for_update()
+    if not (conversation := expired.first()):
+        return False
+    if conversation.leaf_id:
+        conversation.change(is_deleted=True, leaf=None)
+    deepest = list(conversation.turns.order_by("-depth").values_list("pk", flat=True)[:SLICE])
+    Turn.objects.filter(pk__in=deepest).only("pk").delete()
+    if len(deepest) < SLICE:
+        conversation.delete()
+    return True
 
 
 @receiver(post_delete, sender=Attachment)
@@ -27,12 +49,19 @@ def erase_session(instance: RemoteLink, **kwargs: Any) -> None:
 
 @receiver(post_delete, sender=Conversation)
 @receiver(post_delete, sender=settings.AUTH_USER_MODEL)
-def scrub_soon(instance: object, origin: object, **kwargs: Any) -> None:
-    if instance is origin or not isinstance(instance, Conversation):  # Not for each of a user's conversations.
-        transaction.on_commit(scrub_log, robust=True)
+def scrub_soon(**kwargs: Any) -> None:
+    transaction.on_commit(unscrubbed.set)
 
 
-def scrub_log() -> None:
+def scrub_some() -> bool:
+    """A slice of the work of removing deleted words from the database's files. False once it is all done."""
+    if index.compact_some():
+        return True
+    _scrub_log()
+    return False
+
+
+def _scrub_log() -> None:
     """SQLite zeroes deleted rows (`secure_delete`), but its write-ahead log still holds their old pages.
 
     Emptying the log holds up every writer while it waits for readers, such as a backup. So it gives up quickly, and

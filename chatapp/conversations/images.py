@@ -7,8 +7,7 @@ from uuid import UUID
 from msgspec.structs import replace
 
 from agents import File, Handler, Image, Message, Part, Request, Stream, Text, ToolResult
-from chatapp import database
-from chatapp.conversations import pictures
+from chatapp import database, pictures
 from chatapp.conversations.models import Attachment
 
 MAX_NEW_FILES = 50

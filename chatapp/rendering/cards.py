@@ -3,11 +3,18 @@
 import unicodedata
 
 import msgspec
+from django.utils.translation import gettext_lazy as _
 
 from agents import Message, Native, Part, ToolCall, ToolResult
 
-_OUTCOMES = {"done": "Done", "failed": "Failed", "denied": "Denied", "skipped": "Not run", "unknown": "Outcome unknown"}
-_STATES = {"waiting": "Needs approval", "denied": "Denied"}
+_OUTCOMES = {
+    "done": _("Done"),
+    "failed": _("Failed"),
+    "denied": _("Denied"),
+    "skipped": _("Not run"),
+    "unknown": _("Outcome unknown"),
+}
+_STATES = {"waiting": _("Needs approval"), "denied": _("Denied")}
 GIST_LENGTH = 120
 
 
@@ -21,7 +28,7 @@ class Card(Part, frozen=True, tag="tool"):
 
     @property
     def status(self) -> str:
-        return _OUTCOMES[self.result.outcome] if self.result else _STATES.get(self.call.state, "Running")
+        return str(_OUTCOMES[self.result.outcome] if self.result else _STATES.get(self.call.state, _("Running")))
 
     @property
     def arguments(self) -> str:

@@ -52,7 +52,7 @@ class LiveView:
     async def finish(self, message: Message) -> list[Patch]:
         """Some Markdown, such as a link's definition, can only be read once the text is whole."""
         now = with_cards(message)
-        quick = all(isinstance(p, Text | Thought) and markdown.Growing().is_quick(p.text) for p in now)
+        quick = all(isinstance(p, Text | Thought) and markdown.is_quick_whole(p.text) for p in now)
         del self._shown[len(now) :]
         return await _soon(quick, lambda: [self._show(i, p, parts.blocks(p)) for i, p in enumerate(now)])
 

@@ -2,11 +2,15 @@
 
 import asyncio
 import logging
+from contextlib import suppress
 
 from django.contrib.auth.models import User
 from django.db import DatabaseError
+from django.utils.translation import gettext as _
 
 from chatapp import database
+from chatapp.conversations import branches
+from chatapp.conversations.models import Conversation, Turn
 from chatapp.runs import groups
 from chatapp.runs.models import Run
 from chatapp.runs.opening import Opening, open_run
@@ -23,6 +27,7 @@ from chatapp.runs.protocol import (
     Retry,
     Send,
     Stop,
+    Switch,
 )
 from chatapp.runs.runner import Runner
 from chatapp.runs.snapshots import catch_up
@@ -37,6 +42,8 @@ async def execute(user: User, command: Command) -> Frame:
             return await asyncio.shield(_start(user, command))
         case Stop():
             return await _stop(user, command)
+        case Switch():
+            return await database.read(_switch, user, command)
         case Follow():
             return await database.read(catch_up, user, command.conversation, command.seq)
         case Receipt():
@@ -50,7 +57,7 @@ async def _start(user: User, command: Send | Retry | Decide) -> Frame:
         outcome = await database.write(open_run, user, command)
     except DatabaseError:
         logger.exception("A message could not be stored.")
-        return Refused("The server could not store your message. Try again in a moment.", command.id)
+        return Refused(_("The server could not store your message. Try again in a moment."), command.id)
     if not isinstance(outcome, Opening):
         return outcome
     Runner(outcome)
@@ -63,3 +70,12 @@ async def _stop(user: User, command: Stop) -> Frame:
     if await database.write(lambda: runs.update(stop_requested=True)):
         await groups.request_stop(command.turn)
     return Current()
+
+
+def _switch(user: User, command: Switch) -> Frame:
+    """While a reply is being written, the answer is the branch that is shown already."""
+    turn = Turn.objects.filter(pk=command.turn, conversation=command.conversation, conversation__owner=user).first()
+    if turn:
+        with suppress(branches.BusyError, Conversation.DoesNotExist):
+            branches.show(turn)
+    return catch_up(user, command.conversation, command.seq, at=turn)

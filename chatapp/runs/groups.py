@@ -14,9 +14,15 @@ def of_user(user_id: int) -> str:
     return f"user.{user_id}"
 
 
-async def publish(user_id: int, conversation_id: UUID, event: Frame) -> None:
-    message = {"type": "conversation.event", "conversation": conversation_id.hex, "frame": event.to_json()}
+async def publish(user_id: int, conversation_id: UUID, event: Frame, to_others: Frame | None = None) -> None:
+    """Send an event to the pages that follow its conversation, and perhaps other news to the user's other pages."""
+    frames = {"frame": event.to_json(), "to_others": to_others and to_others.to_json()}
+    message = {"type": "conversation.event", "conversation": conversation_id.hex, **frames}
     await get_channel_layer().group_send(of_user(user_id), message)
+
+
+async def tell(user_id: int, news: Frame) -> None:
+    await get_channel_layer().group_send(of_user(user_id), {"type": "news", "frame": news.to_json()})
 
 
 async def request_stop(reply_id: UUID) -> None:

@@ -13,6 +13,7 @@ from django.utils import timezone
 from agents import Message, Update, calls, fold
 from agents.parts import dump, load
 from chatapp.conversations.models import Conversation, Status, Turn
+from chatapp.conversations.search import index
 from chatapp.inspector.recording import Recording
 
 LEASE = timedelta(seconds=15)
@@ -35,7 +36,7 @@ class RunQuerySet(models.QuerySet["Run"]):
 
 class Run(models.Model):
     conversation = models.OneToOneField(Conversation, models.CASCADE, related_name="run")
-    reply = models.OneToOneField(Turn, models.DO_NOTHING, related_name="+")
+    reply = models.OneToOneField(Turn, models.CASCADE, related_name="+")
     host = models.CharField(max_length=255)
     pid = models.PositiveIntegerField()
     expires_at = models.DateTimeField(default=lease_end)
@@ -59,8 +60,22 @@ class Run(models.Model):
         Turn.objects.filter(pk=self.reply_id).update(message=message, status=status, trace=trace)
         if recording and recording.pieces:
             recording.pieces.save(self.conversation_id)
-        Conversation.objects.filter(pk=self.conversation_id).update(seq=seq)
+        Conversation.stored.filter(pk=self.conversation_id).update(seq=seq)
+        self.reply.message = message
+        self._follow_up(self.reply)
         return True
+
+    @staticmethod
+    def _follow_up(reply: Turn) -> None:
+        """Nothing here is needed for the first word, so the question is indexed with its answer."""
+        conversation, question = reply.conversation, reply.parent
+        assert question
+        if not conversation.is_temporary:
+            index.add(index.entries(conversation.owner_id, [question, reply]), replacing=[question, reply])
+        if isinstance(title := reply.message.metadata.get("title"), str):
+            unnamed = Conversation.objects.filter(title=Conversation.title_from(question.message.text))
+            if found := unnamed.select_for_update().filter(pk=conversation.pk).first():
+                found.change(title=Conversation.title_from(title))
 
     @transaction.atomic
     def interrupt(self) -> None:

@@ -2,35 +2,40 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import UTC, tzinfo
-from uuid import UUID
+from datetime import UTC
 
 from django.contrib.auth.models import User
 from django.db import IntegrityError, transaction
 from django.template.loader import render_to_string
 from django.utils import timezone
+from django.utils.translation import gettext as _
+from msgspec.structs import replace
 
 import agents
-from agents import File, Image, Message, Text
+from agents import Message
 from agents.user import zone_named
 from chatapp.catalog.configured import SettingError
 from chatapp.catalog.models import Agent
-from chatapp.conversations.models import Conversation, Status, Turn
+from chatapp.conversations import branches, hearing
+from chatapp.conversations.models import Conversation, Place, Status, Turn
+from chatapp.conversations.models.conversations import TEMPORARY_LIFETIME
+from chatapp.personal.models import Profile
+from chatapp.rendering import sidebar
 from chatapp.rendering.live import so_far
-from chatapp.runs import approvals
+from chatapp.runs import approvals, questions
 from chatapp.runs.models import Run
 from chatapp.runs.protocol import Accepted, Began, Decide, RefusalError, Refused, Retry, Send
-
-TITLE_LENGTH = 80
 
 
 @dataclass(frozen=True)
 class Opening:
     user: User
-    time_zone: tzinfo
+    person: agents.User
     agent: agents.Agent
     run: Run
     question: Turn
+    asked: Message
+    """The question as the agent gets it."""
     reply: Turn
     event: Began
 
@@ -43,28 +48,27 @@ def open_run(user: User, command: Send | Retry | Decide) -> Opening | Accepted |
             return Accepted(command.id, turn.conversation.seq)
         if isinstance(error, RefusalError):
             return Refused(error.message, command.id, error.busy)
-        return Refused("The conversation changed at the same moment. Try again.", command.id)
+        return Refused(_("The conversation changed at the same moment. Try again."), command.id)
 
 
 @transaction.atomic
 def _open(user: User, command: Send | Retry) -> Opening:
-    row, agent = _agent(user, command.agent, "Reload the page and pick another.")
+    agent = _agent(user, command.agent, _("Reload the page and pick another."))
     conversation = _conversation(user, command)
-    changed = []
+    leaf, changed = conversation.leaf, []
+    if leaf and leaf.status == Status.WAITING:
+        approvals.abandon(leaf)
+        changed = branches.up_to(leaf)[-1:]
+    answer = Message(agent.slug, metadata={"label": agent.name})
     if isinstance(command, Send):
-        if (leaf := conversation.leaf) and leaf.status == Status.WAITING:
-            approvals.abandon(leaf)
-            changed = [leaf]
-        message = Message("user", (*_images(user, conversation, command, row), *_text(command)), "user", command.id)
-        question = Turn.after(leaf, conversation, message, Status.COMPLETE)
-        answer = Message(row.slug, metadata={"label": row.name})
+        question = questions.asked(user, conversation, command, agent)
+        new = [question, Turn.after(question, conversation, answer, Status.STREAMING)]
     else:
-        question = _question(conversation, command.turn)
-        answer = Message(row.slug, id=command.id, metadata={"label": row.name})
-    reply = Turn.after(question, conversation, answer, Status.STREAMING)
-    turns = Turn.objects.bulk_create([question, reply] if isinstance(command, Send) else [reply])
-    event = _announce(conversation, row, [*changed, *turns])
-    return Opening(user, _zone(command.time_zone), agent, Run.begin(reply), question, reply, event)
+        question = questions.answered_by(conversation, command.turn)
+        new = [branches.beside(Turn.after(question, conversation, replace(answer, id=command.id), Status.STREAMING))]
+    Turn.objects.bulk_create(new)
+    shown = [turn for turn in changed if turn.pk == new[0].parent_id] + new
+    return _begin(user, command.time_zone, conversation, agent, shown)
 
 
 @transaction.atomic
@@ -74,35 +78,45 @@ def _resume(user: User, command: Decide) -> Opening | Accepted:
     if not approvals.decide(reply, command, user.get_username()):
         return Accepted(command.id, conversation.seq)
     assert reply
-    assert reply.parent
-    row, agent = _agent(user, reply.message.name, "Send a message to another, which closes this call.")
-    event = _announce(conversation, row, [reply])
-    return Opening(user, _zone(command.time_zone), agent, Run.begin(reply), reply.parent, reply, event)
+    agent = _agent(user, reply.message.name, _("Send a message to another, which closes this call."))
+    return _begin(user, command.time_zone, conversation, agent, branches.up_to(reply)[-1:])
 
 
-def _announce(conversation: Conversation, agent: Agent, turns: list[Turn]) -> Began:
-    reply, seq = turns[-1], conversation.seq + 1
-    Conversation.objects.filter(pk=conversation.pk).update(leaf=reply, agent=agent, seq=seq, active_at=timezone.now())
+def _begin(user: User, time_zone: str, conversation: Conversation, agent: Agent, turns: list[Turn]) -> Opening:
+    """Start the last of these turns, which are what the page has yet to see."""
+    reply, seq, now = turns[-1], conversation.seq + 1, timezone.now()
+    values: dict[str, object] = {"leaf": reply, "agent": agent, "seq": seq, "active_at": now}
+    if conversation.is_temporary:
+        values["expires_at"] = now + TEMPORARY_LIFETIME
+    elif conversation.place == Place.ARCHIVED:
+        values["place"] = conversation.place = Place.LISTED
+    Conversation.stored.filter(pk=conversation.pk).update(**values)
+    conversation.active_at = now
+
     live = so_far(reply.message)
     html = "".join(render_to_string("chat/turn.html", {"turn": turn, "live": live, "progress": None}) for turn in turns)
-    link = "" if conversation.seq else render_to_string("chat/link.html", {"conversation": conversation})
-    return Began(seq, turns[0].parent_id, html, link)
+    event = Began(seq, turns[0].parent_id, html, sidebar.row(conversation))
+    assert reply.parent
+    asked = hearing.heard(reply.parent.message, conversation.pk, agent.slug)
+    return Opening(user, _person(user, time_zone), agent.built, Run.begin(reply), reply.parent, asked, reply, event)
 
 
-def _zone(name: str) -> tzinfo:
+def _person(user: User, time_zone: str) -> agents.User:
     """A browser that hides its zone, or names one that this machine lacks, still gets its answer."""
-    return zone_named(name) or UTC
+    name = user.get_full_name() or user.get_username()
+    return agents.User(name, zone_named(time_zone) or UTC, str(user.pk), Profile.instructions_of(user))
 
 
-def _agent(user: User, slug: str, advice: str) -> tuple[Agent, agents.Agent]:
+def _agent(user: User, slug: str, advice: str) -> Agent:
     try:
         row = Agent.objects.current(slug, user)
-        return row, row.built
+        _built = row.built  # It is kept, and now is the time to learn that it cannot be built.
     except Agent.DoesNotExist:
-        raise RefusalError(f"That agent is no longer available to you. {advice}") from None
+        raise RefusalError(f"{_('That agent is no longer available to you.')} {advice}") from None
     except SettingError as error:
         detail = f" {error}" if user.is_staff else ""
-        raise RefusalError(agents.Cause.SETUP.explanation + detail) from None
+        raise RefusalError(_(agents.Cause.SETUP.explanation) + detail) from None
+    return row
 
 
 def _conversation(user: User, command: Send | Retry | Decide) -> Conversation:
@@ -110,39 +124,9 @@ def _conversation(user: User, command: Send | Retry | Decide) -> Conversation:
     with suppress(Conversation.DoesNotExist):
         conversation = owned.get(pk=command.conversation, owner=user)
         if conversation.leaf and conversation.leaf.status == Status.STREAMING:
-            raise RefusalError("A reply is still being written.", busy=True)
+            raise RefusalError(_("A reply is still being written."), busy=True)
         return conversation
     if not isinstance(command, Send) or command.existing:
-        raise RefusalError("This conversation has been deleted.")
-    title = " ".join(command.text.strip()[: TITLE_LENGTH * 4].replace("\0", "").split())[:TITLE_LENGTH]
-    return user.conversations.create(pk=command.conversation, title=title or "Image")
-
-
-def _text(command: Send) -> list[Text]:
-    if command.text.strip():
-        return [Text(command.text)]
-    if not command.images:
-        raise RefusalError("There is nothing to send.")
-    return []
-
-
-def _images(user: User, conversation: Conversation, command: Send, agent: Agent) -> list[Image | File]:
-    if not command.images:
-        return []
-    if not agent.vision:
-        raise RefusalError(f"{agent.name} cannot see images. Remove them, or pick another agent.")
-    unsent = user.attachments.unsent().filter(pk__in=command.images)
-    found = unsent.in_bulk()
-    if found.keys() != set(command.images):
-        raise RefusalError("An image is no longer on the server. Remove it and attach it again.")
-    unsent.update(conversation=conversation)
-    return [found[pk].as_part() for pk in command.images]
-
-
-def _question(conversation: Conversation, reply_id: UUID) -> Turn:
-    leaf = conversation.leaf
-    if not leaf or leaf.pk != reply_id or not leaf.parent:
-        raise RefusalError("Only the last reply can be tried again.")
-    if leaf.message.calls:
-        raise RefusalError("Another try would hide the tool calls of this reply. Send a message instead.")
-    return leaf.parent
+        raise RefusalError(_("This conversation has been deleted."))
+    place = Place.TEMPORARY if command.temporary else Place.LISTED
+    return user.conversations.create(pk=command.conversation, title=Conversation.title_from(command.text), place=place)

@@ -39,10 +39,13 @@ class Send(Frame):
     existing: bool = False
     """The page has seen this conversation, so if it is not there, it was deleted and must not come back."""
     time_zone: TimeZone = ""
+    replaces: UUID | None = None
+    """The question that this is an edit of. It keeps that one's images and files."""
+    temporary: bool = False
 
 
 class Retry(Frame):
-    """Answer again in place of the last reply, `turn`."""
+    """Write another version of the reply `turn`."""
 
     id: UUID
     conversation: UUID
@@ -67,6 +70,14 @@ class Stop(Frame):
     turn: UUID
 
 
+class Switch(Frame):
+    """Show the branch that passes through `turn`, to a page that is at event `seq`."""
+
+    conversation: UUID
+    turn: UUID
+    seq: int
+
+
 class Follow(Frame):
     """Catch up from event `seq`. On a socket, also get this conversation's events from now on."""
 
@@ -86,8 +97,8 @@ class Malformed(Frame):
     problem: str
 
 
-Command = Send | Retry | Decide | Stop | Follow | Receipt | Malformed
-_decoder = msgspec.json.Decoder(Send | Retry | Decide | Stop | Follow | Receipt)
+Command = Send | Retry | Decide | Stop | Switch | Follow | Receipt | Malformed
+_decoder = msgspec.json.Decoder(Send | Retry | Decide | Stop | Switch | Follow | Receipt)
 
 
 def decode(data: str | bytes) -> Command:
@@ -124,7 +135,7 @@ class Snapshot(Frame):
     seq: int
     since: int
     html: str
-    link: str = ""
+    row: str = ""
     tails: list[str] = []
     """The last block of each part of a live reply, which the next patch will build on."""
 
@@ -138,7 +149,7 @@ class Began(Frame):
     seq: int
     parent: UUID | None
     html: str
-    link: str = ""
+    row: str
 
 
 class Grew(Frame):
@@ -153,3 +164,17 @@ class Grew(Frame):
 
 class Stale(Frame):
     """Something has changed that only a snapshot can show."""
+
+
+# News of the sidebar, for every page of a user
+
+
+class Listed(Frame):
+    """A conversation's row as it is now. It is empty if the conversation has been deleted."""
+
+    conversation: UUID
+    row: str
+
+
+class Relisted(Frame):
+    """Too much has changed to send."""

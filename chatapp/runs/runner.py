@@ -10,11 +10,12 @@ from uuid import UUID
 from django.db import OperationalError
 from django.template.loader import render_to_string
 
-from agents import Message, Part, Progress, Stream, Text, Thought, ToolCall, Update, User, fold
+from agents import Message, Part, Progress, Stream, Text, Thought, ToolCall, Update, fold
 from agents.ledger import Ledger
 from agents.trace import Step
 from agents.updates import coalesce, waiting_for
 from chatapp import database
+from chatapp.conversations import hearing
 from chatapp.conversations.images import Attachments
 from chatapp.conversations.models import Status
 from chatapp.conversations.remote import StoredGrants, StoredLinks
@@ -25,7 +26,7 @@ from chatapp.runs.journal import journal
 from chatapp.runs.models import Entry
 from chatapp.runs.opening import Opening
 from chatapp.runs.outcome import outcome
-from chatapp.runs.protocol import Frame, Grew
+from chatapp.runs.protocol import Frame, Grew, Listed
 
 MAX_REPLY_CHARACTERS = 1_000_000
 STORE_RETRIES = 30
@@ -82,10 +83,10 @@ class Runner:
         attachments = Attachments(user.pk, opening.reply.conversation_id)
         agent = opening.agent.with_chat_middleware(attachments).with_function_middleware(attachments)
         return agent.stream(
-            opening.question.message,
-            history=opening.question.history() if opening.question.parent_id else None,
+            opening.asked,
+            history=hearing.history(opening.question, agent.name) if opening.question.parent_id else None,
             reply=self._message,
-            user=User(user.get_full_name() or user.get_username(), opening.time_zone, str(user.pk)),
+            user=opening.person,
             ledger=Ledger(self._store_at_once),
             links=StoredLinks(opening.reply.conversation_id),
             grants=_GRANTS,
@@ -101,7 +102,8 @@ class Runner:
 
     async def _deliver(self) -> None:
         try:
-            await self._publish(self._opening.event)
+            event, conversation_id = self._opening.event, self._opening.reply.conversation_id
+            await groups.publish(self._opening.user.pk, conversation_id, event, Listed(conversation_id, event.row))
             while await self._due.wait() and not self._reading.done():
                 self._due.clear()
                 if self._pending and not await self._grow():

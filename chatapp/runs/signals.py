@@ -3,7 +3,6 @@
 from functools import partial
 from typing import Any
 
-from asgiref.sync import async_to_sync
 from django.contrib.auth import SESSION_KEY
 from django.contrib.auth.models import User
 from django.contrib.sessions.models import Session
@@ -11,23 +10,43 @@ from django.db import transaction
 from django.db.models.signals import post_delete, post_save
 from django.dispatch import receiver
 
+from chatapp import database
 from chatapp.conversations.models import Conversation
+from chatapp.conversations.models.conversations import changed, rearranged
+from chatapp.rendering import sidebar
 from chatapp.runs import groups
-from chatapp.runs.protocol import Stale
+from chatapp.runs.models import Run
+from chatapp.runs.protocol import Listed, Relisted, Stale
 
 
 @receiver([post_save, post_delete], sender=User)
 def account_changed(instance: User, **kwargs: Any) -> None:
-    transaction.on_commit(partial(async_to_sync(groups.request_recheck), instance.pk))
+    transaction.on_commit(partial(database.on_loop, groups.request_recheck, instance.pk))
 
 
 @receiver(post_delete, sender=Session)
 def session_ended(instance: Session, **kwargs: Any) -> None:
     if user_id := instance.get_decoded().get(SESSION_KEY):
-        transaction.on_commit(partial(async_to_sync(groups.request_recheck), user_id))
+        transaction.on_commit(partial(database.on_loop, groups.request_recheck, user_id))
 
 
-@receiver(post_delete, sender=Conversation)
-def conversation_deleted(instance: Conversation, origin: object, **kwargs: Any) -> None:
-    if instance is origin:  # A user who is deleted has no page left to tell.
-        transaction.on_commit(partial(async_to_sync(groups.publish), instance.owner_id, instance.pk, Stale()))
+@receiver(changed)
+def conversation_changed(conversation: Conversation, **kwargs: Any) -> None:
+    news = Listed(conversation.pk, "" if conversation.is_deleted else sidebar.row(conversation))
+    runs = Run.objects.filter(conversation=conversation)
+    stopped = list(runs.values_list("reply", flat=True)) if conversation.is_deleted else []
+    if stopped:
+        runs.update(stop_requested=True)
+
+    async def publish() -> None:
+        await groups.tell(conversation.owner_id, news)
+        await groups.publish(conversation.owner_id, conversation.pk, Stale())
+        for reply_id in stopped:
+            await groups.request_stop(reply_id)
+
+    transaction.on_commit(partial(database.on_loop, publish))
+
+
+@receiver(rearranged)
+def list_changed(owner_id: int, **kwargs: Any) -> None:
+    transaction.on_commit(partial(database.on_loop, groups.tell, owner_id, Relisted()))

@@ -7,14 +7,16 @@ from django.template.loader import render_to_string
 
 from agents import fold
 from agents.updates import waiting_for
-from chatapp.conversations.models import Status
+from chatapp.conversations import branches
+from chatapp.conversations.models import Conversation, Status, Turn
+from chatapp.rendering import sidebar
 from chatapp.rendering.live import so_far
 from chatapp.runs.models import read_journal
 from chatapp.runs.protocol import Current, Snapshot
 
 
-def catch_up(user: User, conversation_id: UUID, since: int) -> Snapshot | Current:
-    """What a page needs that has seen the events up to `since`."""
+def catch_up(user: User, conversation_id: UUID, since: int, at: Turn | None = None) -> Snapshot | Current:
+    """What a page needs that has seen the events up to `since`. With `at`, it has the turns around that one too."""
     found = user.conversations.select_related("leaf").filter(pk=conversation_id)
     while (conversation := found.first()) and (leaf := conversation.leaf):
         is_live = leaf.status == Status.STREAMING
@@ -26,12 +28,28 @@ def catch_up(user: User, conversation_id: UUID, since: int) -> Snapshot | Curren
             continue
         leaf.message = fold(leaf.message, updates)
         live = so_far(leaf.message) if is_live else []
-        context = {"turns": leaf.page(), "live": live, "staff": user.is_staff, "progress": waiting_for(updates)}
+        excerpt, turns = _around(conversation, at, branches.up_to(leaf))
+        context = {
+            "excerpt": excerpt,
+            "turns": turns,
+            "live": live,
+            "staff": user.is_staff,
+            "progress": waiting_for(updates),
+        }
         return Snapshot(
             seq,
             since,
-            html=render_to_string("chat/turns.html", context),
-            link=render_to_string("chat/link.html", {"conversation": conversation}),
+            html=render_to_string("chat/snapshot.html", context),
+            row=sidebar.row(conversation),
             tails=[blocks[-1] if blocks else "" for blocks in live],
         )
     return Snapshot(0, since, "") if since else Current()
+
+
+def _around(conversation: Conversation, at: Turn | None, end: list[Turn]) -> tuple[list[Turn], list[Turn]]:
+    """The turns from just before `at`, and those at the end. If nothing lies between the two, the end has them all."""
+    if not at or at.depth > end[0].depth:
+        return [], end
+    onwards = branches.onwards(conversation.pk, conversation.leaf_id, max(at.depth - 1, 0))
+    excerpt = [turn for turn in onwards if turn.depth < end[0].depth]
+    return ([], excerpt + end) if excerpt and excerpt[-1].pk == end[0].parent_id else (excerpt, end)

@@ -56,8 +56,11 @@ class ChatSocket(AsyncWebsocketConsumer):  # type: ignore[misc]
         await self._send((await commands.execute(self.user, command)).to_json())
 
     async def conversation_event(self, message: dict[str, Any]) -> None:
-        if message["conversation"] == self._following:
-            await self._send(message["frame"])
+        if frame := message["frame" if message["conversation"] == self._following else "to_others"]:
+            await self._send(frame)
+
+    async def news(self, message: dict[str, Any]) -> None:
+        await self._send(message["frame"])
 
     async def recheck(self, message: dict[str, Any]) -> None:
         if self in connected and not await database.read(still_valid, [connected[self]]):

@@ -9,16 +9,13 @@ from functools import cache
 from uuid import UUID
 
 from channels.layers import get_channel_layer
-from django.contrib.sessions.backends.db import SessionStore
 
 from agents import BackendError
 from chatapp import database
 from chatapp.accounts.credentials import still_valid
 from chatapp.catalog.configured import SettingError
 from chatapp.catalog.models import Backend
-from chatapp.conversations.erasure import scrub_log
-from chatapp.conversations.models import Attachment
-from chatapp.runs import groups, runner, socket
+from chatapp.runs import groups, housekeeping, runner, socket
 from chatapp.runs.models import LEASE, Run, RunQuerySet, lease_end
 from chatapp.runs.protocol import Stale
 
@@ -44,7 +41,11 @@ async def _start() -> None:
         _obey_stops(channel),
         _every(beat, _keep_leases),
         _every(beat, _close_signed_out),
-        _every(3600, _sweep),
+        _every(beat, housekeeping.erase_expired),
+        _every(1, housekeeping.scrub),
+        _every(1, housekeeping.run_tasks),
+        _every(beat, housekeeping.ImportWatch().look),
+        _every(3600, housekeeping.sweep),
         _attempt(_prepare_connectors),
     ]
     _duties.extend(map(asyncio.create_task, duties))
@@ -104,12 +105,6 @@ async def _close_signed_out() -> None:
         for consumer, credentials in held.items():
             if credentials not in valid:
                 await consumer.hang_up()
-
-
-async def _sweep() -> None:
-    await database.write(Attachment.objects.abandoned().delete)
-    await database.write(SessionStore.clear_expired)
-    await database.write(scrub_log)
 
 
 async def _prepare_connectors() -> None:

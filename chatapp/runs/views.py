@@ -1,17 +1,19 @@
+from contextlib import suppress
 from typing import cast
 from uuid import UUID, uuid4
 
 from django.conf import settings
 from django.contrib.auth.models import User
-from django.http import HttpResponse
+from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
 
+from chatapp import pictures
 from chatapp.accounts.requests import SignedInRequest
 from chatapp.catalog.models import Agent
-from chatapp.conversations import pictures
-from chatapp.conversations.listing import conversation_list
+from chatapp.conversations import branches, listing
+from chatapp.conversations.models import Conversation, Turn
 from chatapp.runs import commands, protocol
 from chatapp.runs.snapshots import catch_up
 
@@ -22,27 +24,30 @@ def chat(request: SignedInRequest, conversation_id: UUID | None = None) -> HttpR
     """The chat page: a snapshot in a frame. A new conversation is stored only with its first message."""
     user = request.user
     conversation = get_object_or_404(user.conversations, pk=conversation_id) if conversation_id else None
-    snapshot = catch_up(user, conversation.pk, since=-1) if conversation else protocol.Snapshot(0, 0, "")
-    assert isinstance(snapshot, protocol.Snapshot)
+    at = _sought(request, conversation) if conversation else None
+    snapshot = catch_up(user, conversation.pk, -1, at) if conversation else protocol.Snapshot(0, 0, "")
+    if not isinstance(snapshot, protocol.Snapshot) or (conversation and not snapshot.seq):
+        raise Http404
 
     agents = list(Agent.objects.usable_by(user).select_related("backend"))
-    wanted = request.GET.get("agent")
-    listing = conversation_list(user)
-    latest = conversation or next(iter(listing["conversations"]), None)
+    wanted, lists = request.GET.get("agent"), listing.sidebar(user)
     named = [agent for agent in agents if agent.slug == wanted]
-    last_used = [agent for agent in agents if latest and agent.pk == latest.agent_id]
+    last_id = None if named else _last_agent_id(user, conversation, lists["rows"])
     context = {
-        **listing,
+        **lists,
         "current": conversation,
         "snapshot": snapshot,
         "agents": agents,
-        "agent": next(iter(named + last_used + agents), None),
+        "agent": next(iter(named + [agent for agent in agents if agent.pk == last_id] + agents), None),
         "unknown_agent": wanted if not named else None,
+        "is_temporary": conversation.is_temporary if conversation else "temporary" in request.GET,
         "state": {
             "user": user.pk,
             "conversation": conversation_id or uuid4(),
             "seq": snapshot.seq,
             "tails": snapshot.tails,
+            "row": snapshot.row,
+            "at": at and at.pk,
             "limits": {
                 "message": settings.MAX_MESSAGE_BYTES,
                 "file": pictures.MAX_BYTES,
@@ -51,6 +56,24 @@ def chat(request: SignedInRequest, conversation_id: UUID | None = None) -> HttpR
         },
     }
     return render(request, "chat/page.html", context)
+
+
+def _sought(request: SignedInRequest, conversation: Conversation) -> Turn | None:
+    """The turn that a search result links to. Following the link shows its branch, and changes nothing else."""
+    try:
+        turn = conversation.turns.get(pk=UUID(request.GET.get("at", "")))
+    except (ValueError, Turn.DoesNotExist):
+        return None
+    with suppress(branches.BusyError):  # The page says so when it finds the turn missing.
+        branches.show(turn)
+    return turn
+
+
+def _last_agent_id(user: User, conversation: Conversation | None, recent: list[listing.Row]) -> int | None:
+    if conversation and conversation.agent_id:
+        return conversation.agent_id
+    asked = user.conversations.filter(pk__in=[row[0] for row in recent[:5]], agent__isnull=False)
+    return asked.order_by("-active_at").values_list("agent", flat=True).first()
 
 
 @require_POST

@@ -1,7 +1,7 @@
 from playwright.sync_api import expect
 
 from tests.browser.chat_page import ChatPage
-from tests.chatapp.conversations.pictures.card import card, saved
+from tests.chatapp.pictures.card import card, saved
 from tests.local_models import link_models
 from tests.mcp_server import TOKEN
 from tests.model_service import error

@@ -3,7 +3,7 @@ import base64
 from playwright.sync_api import expect
 
 from tests.browser.chat_page import ChatPage
-from tests.chatapp.conversations.pictures.card import card, saved
+from tests.chatapp.pictures.card import card, saved
 from tests.site import PASSWORD
 
 

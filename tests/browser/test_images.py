@@ -3,7 +3,7 @@ import base64
 import pytest
 from playwright.sync_api import expect
 
-from tests.chatapp.conversations.pictures.card import assert_is_the_card, card, saved
+from tests.chatapp.pictures.card import assert_is_the_card, card, saved
 from tests.model_service import Gate
 from tests.samples import sample
 

@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from tests.chatapp.conversations.pictures.card import card, saved
+from tests.chatapp.pictures.card import card, saved
 from tests.server.socket_client import Client
 from tests.site import CATALOG, PROJECT, Site
 

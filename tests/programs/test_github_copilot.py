@@ -13,7 +13,7 @@ import pytest
 from agents import Agent, BackendError, Cause, Image, Message, Text, Thought, User, fold
 from agents.components import Provider
 from agents.remote.github_copilot import GitHubCopilot
-from tests.chatapp.conversations.pictures.card import card, saved
+from tests.chatapp.pictures.card import card, saved
 from tests.model_service import DROP, Gate, calling, error
 from tests.server.socket_client import Client
 from tests.site import PROJECT, eventually

@@ -3,7 +3,7 @@ from uuid import uuid4
 
 from a2a.types import Part
 
-from tests.chatapp.conversations.pictures.card import card, saved
+from tests.chatapp.pictures.card import card, saved
 
 
 def catalog(**settings):

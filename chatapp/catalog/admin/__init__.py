@@ -1,3 +1,3 @@
-from chatapp.catalog.admin import agents, services
+from chatapp.catalog.admin import agents, services, site
 
-__all__ = ["agents", "services"]
+__all__ = ["agents", "services", "site"]

@@ -12,7 +12,8 @@ from django.shortcuts import get_object_or_404
 from django.urls import URLPattern, path, reverse
 from django.views.decorators.http import require_POST
 
-from chatapp.catalog.forms import AgentForm, MiddlewareForm, ProviderForm, ToolForm
+from chatapp.catalog.admin.agent_form import AgentForm
+from chatapp.catalog.forms import MiddlewareForm, ProviderForm, ToolForm
 from chatapp.catalog.models import Agent, Backend, McpServer, Middleware, Provider, Stacked, Tool
 from chatapp.catalog.offers import offered_by
 from chatapp.catalog.outline import outline
@@ -75,6 +76,7 @@ class AgentAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
     inlines = [ToolInline, MiddlewareInline, ProviderInline]
     fieldsets = [
         (None, {"fields": ["name", "slug", "backend", "model", "vision", "instructions", "only_for"]}),
+        ("In a new conversation", {"fields": ["description", "portrait", "starters"]}),
         (
             "Limits and sampling",
             {

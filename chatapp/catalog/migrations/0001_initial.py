@@ -53,6 +53,24 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="SiteSettings",
+            fields=[
+                ("id", models.PositiveSmallIntegerField(default=1, editable=False, primary_key=True, serialize=False)),
+                (
+                    "public_links",
+                    models.BooleanField(
+                        default=False,
+                        help_text="People may share a conversation with anyone who has its link. Otherwise readers have to sign in.",
+                        verbose_name="allow public links",
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "site settings",
+                "verbose_name_plural": "site settings",
+            },
+        ),
+        migrations.CreateModel(
             name="Access",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -68,6 +86,17 @@ class Migration(migrations.Migration):
                     "slug",
                     models.SlugField(
                         help_text="Its name in links, files and stored messages. It cannot change.", unique=True
+                    ),
+                ),
+                ("description", models.CharField(blank=True, help_text="Shown in a new conversation.", max_length=300)),
+                ("picture", models.TextField(blank=True, editable=False)),
+                (
+                    "starters",
+                    models.TextField(
+                        blank=True,
+                        help_text="Offered in a new conversation, one on each line.",
+                        max_length=4000,
+                        verbose_name="starter prompts",
                     ),
                 ),
                 (

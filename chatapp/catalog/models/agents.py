@@ -3,12 +3,14 @@
 from datetime import datetime
 from functools import cached_property, lru_cache
 from typing import Self
+from zlib import crc32
 
 from django.contrib.auth.models import Group, User
 from django.core.exceptions import ValidationError
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.db.models import Q
+from django.urls import reverse
 
 import agents
 from agents import telemetry
@@ -38,6 +40,11 @@ class AgentQuerySet(models.QuerySet["Agent"]):
 class Agent(models.Model):
     name = models.CharField(max_length=100, help_text="What people see in the chat.")
     slug = models.SlugField(unique=True, help_text="Its name in links, files and stored messages. It cannot change.")
+    description = models.CharField(max_length=300, blank=True, help_text="Shown in a new conversation.")
+    picture = models.TextField(blank=True, editable=False)
+    starters = models.TextField(
+        "starter prompts", blank=True, max_length=4000, help_text="Offered in a new conversation, one on each line."
+    )
     backend = models.ForeignKey(Backend, models.PROTECT, related_name="agents")
     model = models.CharField(
         max_length=200, blank=True, help_text="As the backend names it. Most remote agents have none."
@@ -84,6 +91,14 @@ class Agent(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def picture_url(self) -> str:
+        return self.picture and reverse("agent_picture", args=[self.slug], query={"v": crc32(self.picture.encode())})
+
+    @property
+    def starter_list(self) -> list[str]:
+        return [line.strip() for line in self.starters.splitlines() if line.strip()]
 
     def clean(self) -> None:
         if self.backend_id:

@@ -21,7 +21,8 @@ class Migration(migrations.Migration):
             name="Conversation",
             fields=[
                 ("id", models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
-                ("title", models.CharField(max_length=100)),
+                ("title", models.CharField(max_length=200)),
+                ("title_terms", models.TextField(editable=False)),
                 (
                     "seq",
                     models.PositiveIntegerField(
@@ -29,6 +30,30 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("active_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "place",
+                    models.CharField(
+                        choices=[
+                            ("listed", "Listed"),
+                            ("pinned", "Pinned"),
+                            ("archived", "Archived"),
+                            ("temporary", "Temporary"),
+                        ],
+                        default="listed",
+                        max_length=10,
+                    ),
+                ),
+                (
+                    "origin",
+                    models.CharField(
+                        blank=True, help_text="Its product and its id there, if it was imported.", max_length=200
+                    ),
+                ),
+                ("is_deleted", models.BooleanField(default=False)),
+                (
+                    "expires_at",
+                    models.DateTimeField(help_text="When it is erased, if it is deleted or temporary.", null=True),
+                ),
                 (
                     "agent",
                     models.ForeignKey(
@@ -80,6 +105,49 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Folder",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("name", models.CharField(max_length=100)),
+                (
+                    "owner",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="folders",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+        ),
+        migrations.AddField(
+            model_name="conversation",
+            name="folder",
+            field=models.ForeignKey(
+                null=True,
+                on_delete=django.db.models.deletion.SET_NULL,
+                related_name="conversations",
+                to="conversations.folder",
+            ),
+        ),
+        migrations.CreateModel(
+            name="Grant",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("service", models.CharField(help_text="A digest of the service's settings.", max_length=64)),
+                ("secrets", models.TextField()),
+                (
+                    "owner",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="grants",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="RemoteLink",
             fields=[
                 ("id", models.UUIDField(primary_key=True, serialize=False)),
@@ -103,6 +171,7 @@ class Migration(migrations.Migration):
             fields=[
                 ("id", models.UUIDField(primary_key=True, serialize=False)),
                 ("depth", models.PositiveIntegerField(help_text="How many turns come before it in its branch.")),
+                ("position", models.PositiveIntegerField(default=0, help_text="How many siblings are older.")),
                 ("message", chatapp.conversations.fields.MessageField()),
                 (
                     "status",
@@ -146,6 +215,55 @@ class Migration(migrations.Migration):
                 ),
             ],
         ),
+        migrations.CreateModel(
+            name="SearchEntry",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("time", models.BigIntegerField(help_text="The message's, in milliseconds since 1970.")),
+                ("terms", models.TextField()),
+                (
+                    "owner",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "turn",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="conversations.turn"
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name_plural": "search entries",
+            },
+        ),
+        migrations.CreateModel(
+            name="Feedback",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("agent", models.CharField(max_length=100, verbose_name="agent")),
+                (
+                    "rating",
+                    models.CharField(choices=[("up", "Good"), ("down", "Bad")], max_length=4, verbose_name="rating"),
+                ),
+                ("comment", models.TextField(blank=True, max_length=4000, verbose_name="comment")),
+                ("given_at", models.DateTimeField(auto_now=True, verbose_name="given at")),
+                (
+                    "turn",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="feedback", to="conversations.turn"
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "feedback",
+                "verbose_name_plural": "feedback",
+            },
+        ),
         migrations.AddField(
             model_name="conversation",
             name="leaf",
@@ -157,32 +275,34 @@ class Migration(migrations.Migration):
                 to="conversations.turn",
             ),
         ),
-        migrations.CreateModel(
-            name="Grant",
-            fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("service", models.CharField(help_text="A digest of the service's settings.", max_length=64)),
-                ("secrets", models.TextField()),
-                (
-                    "owner",
-                    models.ForeignKey(
-                        db_index=False,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="grants",
-                        to=settings.AUTH_USER_MODEL,
-                    ),
-                ),
-            ],
-            options={
-                "constraints": [models.UniqueConstraint(fields=("owner", "service"), name="one_grant_per_service")],
-            },
+        migrations.AddConstraint(
+            model_name="folder",
+            constraint=models.UniqueConstraint(fields=("owner", "name"), name="one_folder_per_name"),
+        ),
+        migrations.AddConstraint(
+            model_name="grant",
+            constraint=models.UniqueConstraint(fields=("owner", "service"), name="one_grant_per_service"),
         ),
         migrations.AddIndex(
             model_name="turn",
-            index=models.Index(fields=["conversation", "depth"], name="turns_by_depth"),
+            index=models.Index(fields=["conversation", "depth", "position", "id", "parent"], name="turns_by_depth"),
+        ),
+        migrations.AddIndex(
+            model_name="searchentry",
+            index=models.Index(fields=["owner", "-time", "-id"], name="newest_search_entries"),
         ),
         migrations.AddIndex(
             model_name="conversation",
-            index=models.Index(fields=["owner", "-active_at"], name="newest_conversations"),
+            index=models.Index(fields=["owner", "place", "folder", "-active_at", "-id"], name="newest_conversations"),
+        ),
+        migrations.AddIndex(
+            model_name="conversation",
+            index=models.Index(
+                condition=models.Q(("expires_at__isnull", False)), fields=["expires_at"], name="expiring_conversations"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="conversation",
+            index=models.Index(fields=["origin"], name="conversations_by_origin"),
         ),
     ]

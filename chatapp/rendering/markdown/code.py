@@ -3,6 +3,9 @@
 import re
 from html import escape
 
+from django.utils.translation import gettext as _
+
+from . import diagrams
 from .highlighting import highlight
 from .masks import SPACES, mask, unmask
 
@@ -39,13 +42,22 @@ class CodeBlocks:
         closed = len(self._blocks)
         if growing_text and _ONLY_END_TAGS.fullmatch(pieces[-1]) and _ends_in(growing_text, self._blocks[-1][1]):
             closed -= 1
+        drawn = 0
         for index, (language, code) in enumerate(self._blocks):
-            pieces[index] += (
-                f'<div class="code" data-language="{escape(language)}">'
-                '<button type="button" class="copy" aria-label="Copy code"></button><pre dir="ltr" tabindex="0"><code>'
+            block = (
+                f'<div class="code" data-language="{escape(language)}">{copy_button(_("Copy"), _("Copy code"))}'
+                '<pre dir="ltr" tabindex="0"><code>'
                 f"{highlight(code, language) if index < closed else escape(code, quote=False)}</code></pre></div>"
             )
+            if language.lower() == "mermaid" and index < closed and (drawn := drawn + 1) <= diagrams.MAX_PER_TEXT:
+                block = diagrams.with_drawing(code, block)
+            pieces[index] += block
         return "".join(pieces)
+
+
+def copy_button(label: str, name: str) -> str:
+    """The label is shown as generated content, so that selecting a reply copies only its words."""
+    return f'<button type="button" class="copy" data-label="{escape(label)}" aria-label="{escape(name)}"></button>'
 
 
 def _ends_in(text: str, code: str) -> bool:

@@ -55,6 +55,11 @@ class Growing:
         return len(tail) + markup <= QUICK_LENGTH
 
 
+def is_quick_whole(text: str) -> bool:
+    """The end of a text closes its last fence."""
+    return Growing().is_quick(text) and not _has_fence(text)
+
+
 def _cuts(text: str) -> list[int]:
     """The places before which the text renders the same whatever follows."""
     cuts = [found.end() for found in _FRESH_START.finditer(text)] if "\n" in text else []

@@ -2,6 +2,9 @@
 
 import re
 
+from django.utils.translation import gettext as _
+
+from .code import copy_button
 from .masks import mask
 from .parser import outline
 
@@ -29,8 +32,9 @@ def finish(html: str) -> str:
         return html
     for cell in ("<th", "<td"):
         html = html.replace(f'{cell} style="text-align: ', f'{cell} align="')
-    html = html.replace("<table>", '<div class="table" tabindex="0"><table dir="auto">')
-    return html.replace("</table>", "</table></div>")
+    button = copy_button(_("Copy as CSV"), _("Copy as CSV"))
+    html = html.replace("<table>", f'<div class="table">{button}<div tabindex="0"><table dir="auto">')
+    return html.replace("</table>", "</table></div></div>")
 
 
 def _cells(row: str) -> int:
@@ -40,7 +44,7 @@ def _cells(row: str) -> int:
 def _mask_surplus_cells(source: str) -> str:
     pieces: list[str] = []
     copied = last_cell_end = 0
-    for event, _, end in outline(source):
+    for event, _start, end in outline(source):
         if event == {"End": "TableCell"}:
             last_cell_end = end
         elif event == {"End": "TableRow"}:

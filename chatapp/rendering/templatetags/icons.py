@@ -1,6 +1,7 @@
 from functools import cache
 
 from django import template
+from django.utils.safestring import mark_safe
 from lucide.templatetags.lucide import lucide
 
 register = template.Library()
@@ -11,3 +12,16 @@ register = template.Library()
 def icon(name: str) -> str:
     """An inline Lucide icon. It is decoration: its button or its neighbour carries the name."""
     return lucide(name, size=20, aria_hidden="true", stroke_width=1.75)
+
+
+@register.simple_tag
+def repeated_icon(name: str) -> str:
+    """A reference to an icon that the page defines once, with `icon_sources`."""
+    return mark_safe(f'<svg width="20" height="20" aria-hidden="true"><use href="#icon-{name}"/></svg>')
+
+
+@register.simple_tag
+@cache
+def icon_sources(names: str) -> str:
+    sources = (lucide(name, size=20, id=f"icon-{name}", stroke_width=1.75) for name in names.split())
+    return mark_safe(f"<div hidden>{''.join(sources)}</div>")

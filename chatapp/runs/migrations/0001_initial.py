@@ -29,7 +29,7 @@ class Migration(migrations.Migration):
                 (
                     "reply",
                     models.OneToOneField(
-                        on_delete=django.db.models.deletion.DO_NOTHING, related_name="+", to="conversations.turn"
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="conversations.turn"
                     ),
                 ),
             ],

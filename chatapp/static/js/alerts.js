@@ -1,12 +1,19 @@
-const alerts = document.getElementById("alerts");
+export function alertOf(textContent) {
+  const alert = Object.assign(document.createElement("p"), { className: "alert", textContent });
+  alert.setAttribute("role", "alert");
+  return alert;
+}
 
 export function alertUser(message) {
-  if ([...alerts.children].some((shown) => shown.textContent === message)) return;
-  const alert = Object.assign(document.createElement("p"), { className: "alert", textContent: message });
-  alert.setAttribute("role", "alert");
-  alerts.append(alert);
+  const alerts = document.getElementById("alerts");
+  if (![...alerts.children].some((shown) => shown.textContent === message)) alerts.append(alertOf(message));
 }
 
 export function clearAlerts() {
-  alerts.replaceChildren();
+  document.getElementById("alerts").replaceChildren();
+}
+
+// For the screen reader alone.
+export function announce(text) {
+  document.getElementById("announcer")?.replaceChildren(text);
 }

@@ -2,6 +2,7 @@
 
 import { alertUser, clearAlerts } from "./alerts.js";
 import { csrfToken, request } from "./http.js";
+import { gettext } from "./i18n.js";
 
 export class Attachments {
   #list = document.getElementById("previews");
@@ -75,9 +76,9 @@ export class Attachments {
     if (this.#whyNot()) return alertUser(this.#whyNot());
     for (const file of files) {
       if (this.#items.length >= this.#limits.images) {
-        alertUser(`${file.name} was left out: a message takes up to ${this.#limits.images} images.`);
+        alertUser(gettext("%(name)s was left out: a message takes up to %(count)s images.", { name: file.name, count: this.#limits.images }));
       } else if (file.size > this.#limits.file) {
-        alertUser(`${file.name} is larger than the limit of ${this.#limits.file / 2 ** 20} MB.`);
+        alertUser(gettext("%(name)s is larger than the limit of %(size)s MB.", { name: file.name, size: this.#limits.file / 2 ** 20 }));
       } else {
         const item = this.#item(file.name);
         this.#items.push(item);
@@ -90,7 +91,7 @@ export class Attachments {
   #item(name) {
     const item = { row: document.getElementById("preview").content.firstElementChild.cloneNode(true) };
     item.row.title = name;
-    item.row.querySelector("button").ariaLabel = `Remove ${name}`;
+    item.row.querySelector("button").ariaLabel = gettext("Remove %(name)s", { name });
     item.row.querySelector("button").addEventListener("click", () => this.#remove(item));
     return item;
   }
@@ -113,8 +114,8 @@ export class Attachments {
       this.#arrived(item, xhr.response);
       this.#changed();
     } else if (this.#items.includes(item)) {
-      const cause = xhr.status === 413 ? "is too large for this server." : "could not be uploaded. Try again.";
-      alertUser(xhr.response?.error ?? `${file.name} ${cause}`);
+      const cause = xhr.status === 413 ? gettext("%(name)s is too large for this server.", file) : gettext("%(name)s could not be uploaded. Try again.", file);
+      alertUser(xhr.response?.error ?? cause);
       this.#remove(item);
     }
     return xhr.status === 201;

@@ -1,20 +1,30 @@
-// The chat page: connects the composer, the outbox, the connection and the transcript.
+// The chat page: connects the composer, the outbox, the connection, the transcript and the sidebar.
 
+import { handleActions } from "./actions.js";
 import { alertUser } from "./alerts.js";
 import { Composer } from "./composer.js";
 import { Connection } from "./connection.js";
-import { copyCode } from "./copy.js";
-import { replyEnded, showDetails } from "./details.js";
+import { replyEnded } from "./details.js";
 import { Draft } from "./draft.js";
-import { loadMoreIn } from "./more.js";
+import { takeStrandedEdits } from "./editor.js";
+import { gettext } from "./i18n.js";
+import "./options.js";
 import { Outbox } from "./outbox.js";
-import { showInSidebar } from "./sidebar.js";
+import "./prompts.js";
+import "./share.js";
+import "./shortcuts.js";
+import { place, placeCurrent, relist } from "./sidebar.js";
 import { Transcript } from "./transcript.js";
+import { isDeletedHere } from "./undo.js";
+import "./viewer.js";
 
 const state = JSON.parse(document.getElementById("state").textContent);
+// An edit cannot be taken up again where it stood, so it joins the draft, before that is parked.
+addEventListener("pagehide", () => keepEdits({ all: true }));
 const draft = new Draft(state.user, state.seq ? state.conversation : "new");
 const transcript = new Transcript(state.seq, state.tails, replyEnded);
 let stopped = null; // The reply for which Stop was last pressed.
+let hasLeft = false;
 
 const connection = new Connection({
   follow: () => ({ type: "follow", conversation, seq: transcript.seq }),
@@ -24,6 +34,7 @@ const connection = new Connection({
     sendStop();
     outbox.resend();
   },
+  onMissed: relist,
 });
 const composer = new Composer(draft, state.limits, {
   onSend: send,
@@ -40,8 +51,16 @@ const outbox = new Outbox(draft, {
 // A first message that was still on its way when the page was left keeps its conversation.
 const conversation = draft.outbox[0]?.command.conversation ?? state.conversation;
 
+function command(fields, images) {
+  outbox.add({ conversation, ...fields }, images);
+}
+
 function send(message, images) {
-  outbox.add({ type: "send", conversation, existing: transcript.seq > 0, ...message }, images);
+  command({ type: "send", existing: transcript.seq > 0, temporary: composer.isTemporary, ...message }, images);
+}
+
+function switchTo(turn) {
+  connection.send({ type: "switch", conversation, turn, seq: transcript.seq });
 }
 
 function sendStop() {
@@ -49,6 +68,8 @@ function sendStop() {
 }
 
 function receive(frame) {
+  if (frame.type === "listed") return place(frame.conversation, frame.row);
+  if (frame.type === "relisted") return relist();
   if (frame.type === "accepted") {
     outbox.accepted(frame);
   } else if (frame.type === "refused") {
@@ -57,46 +78,40 @@ function receive(frame) {
     if (frame.busy) connection.catchUp();
   } else if (frame.type !== "current") {
     if (!transcript.apply(frame)) return connection.catchUp();
+    keepEdits();
     if (frame.type === "snapshot" && !transcript.seq) return leaveDeleted();
-    if (frame.link || frame.type === "began") showInSidebar(conversation, frame.link);
+    if (frame.row) placeCurrent(conversation, frame.row);
     draft.moveTo(conversation);
   }
   composer.streaming = Boolean(transcript.liveTurn);
   outbox.flush(frame.type);
 }
 
+function keepEdits(options) {
+  for (const text of takeStrandedEdits(options)) composer.restore(text, []);
+}
+
 function leaveDeleted() {
+  if (hasLeft) return;
+  hasLeft = true;
+  keepEdits({ all: true });
   outbox.takeAllBack();
-  draft.notice = "That conversation was deleted. What you had not yet sent is still here.";
+  if (!isDeletedHere(conversation)) draft.notice = gettext("That conversation was deleted. What you had not yet sent is still here.");
   draft.handOver("new");
   location.assign("/");
 }
 
-document.getElementById("transcript").addEventListener("click", ({ target }) => {
-  const button = target.closest("button");
-  if (button?.matches(".copy")) {
-    copyCode(button);
-  } else if (button?.matches("[data-details]")) {
-    showDetails(button);
-  } else if (button?.matches("[data-decide]")) {
-    const { call } = button.closest("[data-call]").dataset;
-    // The button is about to go. Focus on the next Allow would let a second Enter approve that too.
-    Object.assign(button.closest("[data-part]"), { tabIndex: -1 }).focus({ preventScroll: true });
-    outbox.add({ type: "decide", conversation, turn: transcript.lastTurn, call, allow: button.dataset.decide === "allow" });
-  } else if (button?.matches("[data-retry]") && !outbox.isBusy) {
-    outbox.add({ type: "retry", conversation, agent: composer.agent, turn: transcript.lastTurn });
-  } else if (button?.matches("[data-continue]") && !outbox.isBusy) {
-    send({ agent: composer.agent, text: button.dataset.continue });
+addEventListener("deleted", leaveDeleted);
+handleActions({ composer, outbox, transcript, send, command, switchTo });
+if (state.row) placeCurrent(conversation, state.row);
+if (state.at) {
+  if (!transcript.reveal(state.at, decodeURIComponent(location.hash.slice(1)))) {
+    alertUser(gettext("That message is in another branch. Search again when this reply has ended."));
   }
-});
-
-const deletion = document.getElementById("delete");
-deletion.action = deletion.action.replace(state.conversation, conversation);
-deletion.addEventListener("submit", () => draft.forget());
-
+  history.replaceState(null, "", location.pathname);
+}
 if (draft.notice) alertUser(draft.notice);
 draft.notice = null;
-loadMoreIn(document.getElementById("conversations"));
 composer.streaming = Boolean(transcript.liveTurn);
 connection.open();
 outbox.flush();

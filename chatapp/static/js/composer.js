@@ -2,9 +2,24 @@
 
 import { alertUser, clearAlerts } from "./alerts.js";
 import { Attachments } from "./attachments.js";
+import { gettext } from "./i18n.js";
 
 const IME_KEY_CODE = 229; // Safari has ended the composition by the time it reports the Enter that confirmed it.
 const isTouch = () => matchMedia("(pointer: coarse)").matches;
+
+export function sendsMessage(event) {
+  if (event.key !== "Enter" || event.shiftKey || event.isComposing || event.keyCode === IME_KEY_CODE) return false;
+  // A phone's keyboard has no Shift+Enter, so there Enter begins a new line.
+  return !isTouch() || event.ctrlKey || event.metaKey;
+}
+
+// Keep the address true, so that a reload gives the same page.
+function setParameter(name, value) {
+  const url = new URL(location);
+  if (value) url.searchParams.set(name, value);
+  else url.searchParams.delete(name);
+  history.replaceState(null, "", url);
+}
 
 export class Composer {
   #form = document.getElementById("composer");
@@ -23,7 +38,7 @@ export class Composer {
     this.#text.value = draft.text;
 
     this.#text.addEventListener("input", () => this.#remember());
-    this.#text.addEventListener("keydown", (event) => this.#sendOnEnter(event));
+    this.#text.addEventListener("keydown", (event) => this.#onKey(event));
     this.#form.addEventListener("submit", (event) => this.#submit(event));
     // Stop takes the place of Send, and so gets the second half of a double click.
     this.#form.elements.stop.addEventListener("click", ({ detail }) => detail > 1 || onStop());
@@ -32,6 +47,25 @@ export class Composer {
 
   get agent() {
     return this.#picker?.value;
+  }
+
+  set agent(slug) {
+    this.#picker.value = slug;
+    this.#picker.dispatchEvent(new Event("change"));
+  }
+
+  get isTemporary() {
+    return this.#form.closest("main").hasAttribute("data-temporary");
+  }
+
+  focus() {
+    if (!isTouch()) this.#text.focus();
+  }
+
+  fits(message) {
+    const fits = new Blob([JSON.stringify(message)]).size <= this.#limits.message - 300;
+    if (!fits) alertUser(gettext("This message is larger than the limit of %(size)s MB.", { size: this.#limits.message / 1e6 }));
+    return fits;
   }
 
   set streaming(isStreaming) {
@@ -48,28 +82,42 @@ export class Composer {
 
   get #whyNoImages() {
     const option = this.#picker.selectedOptions[0];
-    return "vision" in option.dataset ? null : `${option.text} cannot see images. Pick another agent to attach one.`;
+    return "vision" in option.dataset ? null : gettext("%(agent)s cannot see images. Pick another agent to attach one.", { agent: option.text });
   }
 
   #enable() {
     const drafted = [...this.#picker.options].find(({ value }) => value === this.#draft.agent);
-    if (drafted && !location.search) drafted.selected = true;
+    const isNamed = () => new URLSearchParams(location.search).has("agent");
+    if (drafted && !isNamed()) drafted.selected = true;
     this.#showAgent();
     this.#picker.addEventListener("change", () => {
       clearAlerts();
       this.#showAgent();
-      if (location.search) history.replaceState(null, "", `?${new URLSearchParams({ agent: this.agent })}`);
+      if (isNamed()) setParameter("agent", this.agent);
+    });
+    document.getElementById("temporary").addEventListener("click", ({ currentTarget }) => {
+      currentTarget.ariaPressed = String(this.#form.closest("main").toggleAttribute("data-temporary"));
+      setParameter("temporary", this.isTemporary && 1);
+    });
+    document.querySelector(".welcome")?.addEventListener("click", ({ target, detail }) => {
+      if (!target.matches(".starters button") || detail > 1) return;
+      this.#onSend({ agent: this.agent, text: target.textContent });
+      this.focus();
     });
     this.#text.disabled = this.#form.elements.send.disabled = false;
-    if (!isTouch()) this.#text.focus();
+    this.focus();
   }
 
   #showAgent() {
     this.#draft.agent = this.agent;
-    const { notice } = this.#picker.selectedOptions[0].dataset;
+    const { notice, picture } = this.#picker.selectedOptions[0].dataset;
+    const portrait = this.#picker.previousElementSibling;
+    portrait.hidden = !picture;
+    if (picture) portrait.src = picture;
+    for (const welcome of document.querySelectorAll("[data-agent]")) welcome.hidden = welcome.dataset.agent !== this.agent;
     document.getElementById("notice").hidden = !notice;
     document.querySelector("#notice span").textContent = notice;
-    this.#text.placeholder = `Message ${this.#picker.selectedOptions[0].text}`;
+    this.#text.placeholder = gettext("Message %(agent)s", { agent: this.#picker.selectedOptions[0].text });
     const { attach } = this.#form.elements;
     attach.classList.toggle("off", Boolean(this.#whyNoImages));
     attach.title = this.#whyNoImages ?? attach.ariaLabel;
@@ -80,12 +128,14 @@ export class Composer {
     this.#draft.saveSoon();
   }
 
-  #sendOnEnter(event) {
-    if (event.key !== "Enter" || event.shiftKey || event.isComposing || event.keyCode === IME_KEY_CODE) return;
-    // A phone's keyboard has no Shift+Enter, so there Enter begins a new line.
-    if (isTouch() && !event.ctrlKey && !event.metaKey) return;
-    event.preventDefault();
-    this.#form.requestSubmit();
+  #onKey(event) {
+    if (sendsMessage(event)) {
+      event.preventDefault();
+      this.#form.requestSubmit();
+    } else if (event.key === "ArrowUp" && !this.#text.textLength && !event.isComposing) {
+      event.preventDefault();
+      [...document.querySelectorAll("[data-do=edit]")].at(-1)?.click();
+    }
   }
 
   async #submit(event) {
@@ -102,11 +152,9 @@ export class Composer {
     const message = { agent: this.agent, text, images: this.#draft.images.map(({ id }) => id) };
     if (!text.trim() && !message.images.length) return;
     clearAlerts();
-    if (new Blob([JSON.stringify(message)]).size > this.#limits.message - 200) {
-      return alertUser(`This message is larger than the limit of ${this.#limits.message / 1e6} MB.`);
-    }
+    if (!this.fits(message)) return;
     this.#text.value = this.#draft.text = "";
     this.#onSend(message, this.#attachments.take());
-    if (document.activeElement === send && !isTouch()) this.#text.focus();
+    if (document.activeElement === send) this.focus();
   }
 }

@@ -1,6 +1,7 @@
 // The way to the server: a websocket and, whenever that is down, the same commands by POST.
 
 import { request } from "./http.js";
+import { gettext } from "./i18n.js";
 
 const TICK = 500;
 const QUIET = { busy: 3000, idle: 20000 }; // How long a socket may say nothing before we ask what we have missed.
@@ -53,6 +54,7 @@ export class Connection {
     const socket = (this.#socket = new WebSocket(`${location.origin.replace("http", "ws")}/socket`));
     this.#askedAt = Date.now();
     socket.onopen = () => {
+      if (this.#failures) this.#page.onMissed();
       this.#failures = this.#blocked = this.#askedAt = 0;
       this.#catchingUp = false;
       this.#show(null);
@@ -74,7 +76,10 @@ export class Connection {
     this.#socket = null;
     this.#catchingUp = false;
     this.#heardAt = 0;
-    if (this.#failures && this.#httpWorks) this.#blocked += 1;
+    if (this.#failures && this.#httpWorks) {
+      this.#blocked += 1;
+      this.#page.onMissed();
+    }
     this.#retryAt = Date.now() + Math.min(200 * 2 ** this.#failures++, 10000) * (0.5 + Math.random());
     this.catchUp();
     this.#page.onRestored();
@@ -88,7 +93,7 @@ export class Connection {
       frame = await (await request(url, { method: "POST", body: JSON.stringify(command), signal })).json();
     } catch (error) {
       // Asking again would not get a message past a proxy that finds it too large.
-      if (error.cause === 413) return this.#receive({ type: "refused", message: "This message is too large." });
+      if (error.cause === 413) return this.#receive({ type: "refused", message: gettext("This message is too large.") });
       this.#httpWorks = this.#catchingUp = false;
       this.#blocked = 0;
       this.#heardAt = Date.now();

@@ -1,6 +1,8 @@
 // The panel that shows a reply's Details.
 
-import { request } from "./http.js";
+import { alertOf } from "./alerts.js";
+import { get } from "./http.js";
+import { gettext } from "./i18n.js";
 import { parse } from "./morph.js";
 
 const panel = document.getElementById("details");
@@ -33,10 +35,9 @@ function close() {
 
 async function load(url, read) {
   try {
-    return read(await (await request(url)).text());
+    return read(await get(url));
   } catch (error) {
-    const textContent = `This could not be loaded. ${error.message}`;
-    return Object.assign(document.createElement("p"), { className: "alert", role: "alert", textContent });
+    return alertOf(`${gettext("This could not be loaded.")} ${error.message}`);
   }
 }
 

@@ -21,11 +21,11 @@ export function morphChildren(parent, wanted, node = parent.firstChild) {
   while (node) {
     const surplus = node;
     node = node.nextSibling;
-    surplus.remove();
+    if (!surplus.matches?.("[data-own]")) surplus.remove(); // Such as an edit that is being typed.
   }
 }
 
-function morph(node, next) {
+export function morph(node, next) {
   if (node.nodeType !== Node.ELEMENT_NODE) {
     // Assigning to `data` would collapse a selection inside the text.
     let same = 0;

@@ -1,5 +1,7 @@
 // Messages on their way. Each is sent until the server has stored or refused it, in order, and never during a reply.
 
+import { gettext } from "./i18n.js";
+
 const STALE_AFTER = 60000;
 const TIME_ZONE = Intl.DateTimeFormat().resolvedOptions().timeZone;
 
@@ -94,7 +96,7 @@ export class Outbox {
 
   #row(item, inFlight) {
     const row = document.getElementById("waiting").content.firstElementChild.cloneNode(true);
-    const { type, allow, text = type === "retry" ? "Retry" : allow ? "Allow" : "Deny" } = item.command;
+    const { type, allow, text = type === "retry" ? gettext("Retry") : allow ? gettext("Allow") : gettext("Deny") } = item.command;
     row.querySelector("span").textContent = text.slice(0, 200) || item.images.map(({ name }) => name).join(", ");
     row.querySelector("button").hidden = inFlight; // It may be stored already.
     row.querySelector("button").addEventListener("click", () => this.#takeBack(item));

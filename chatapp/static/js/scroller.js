@@ -22,6 +22,12 @@ export class Scroller {
     this.#note();
   }
 
+  // Scroll until the top of an element or a range is this far down the window.
+  bring(target, top) {
+    this.#element.scrollTop += target.getBoundingClientRect().top - top;
+    this.#note();
+  }
+
   following(change) {
     const selection = getSelection();
     const selecting = !selection.isCollapsed && this.#element.contains(selection.anchorNode);

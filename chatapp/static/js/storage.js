@@ -5,7 +5,7 @@ export const PREFIX = "parley:";
 // Storage may be full or switched off. What would go there then lasts for as long as the page.
 export function stored(use) {
   try {
-    use();
+    return use();
   } catch (error) {
     if (!(error instanceof DOMException)) throw error;
   }
@@ -14,11 +14,23 @@ export function stored(use) {
 const otherTabs = new BroadcastChannel("signout");
 otherTabs.onmessage = () => dispatchEvent(new Event("signout"));
 
-addEventListener("submit", ({ target }) => {
-  if (target.id !== "logout-form") return;
+export function forgetDrafts() {
   otherTabs.postMessage(null);
   dispatchEvent(new Event("signout"));
   stored(() => {
-    for (const key of Object.keys(localStorage)) if (key.startsWith(PREFIX)) localStorage.removeItem(key);
+    for (const storage of [localStorage, sessionStorage]) {
+      for (const key of Object.keys(storage)) if (key.startsWith(PREFIX)) storage.removeItem(key);
+    }
   });
-});
+}
+
+// A value that this tab's next page will want.
+export function remember(name, value) {
+  stored(() => sessionStorage.setItem(PREFIX + name, JSON.stringify(value)));
+}
+
+export function recall(name) {
+  return stored(() => JSON.parse(sessionStorage.getItem(PREFIX + name)));
+}
+
+addEventListener("submit", ({ target }) => target.id === "logout-form" && forgetDrafts());

@@ -1,17 +1,20 @@
 // The messages on the page. All their HTML comes from the server, as snapshots and numbered events.
 
+import { announce } from "./alerts.js";
+import { gettext } from "./i18n.js";
 import { loadMoreIn } from "./more.js";
 import { morphChildren, parse } from "./morph.js";
 import { Scroller } from "./scroller.js";
 import { markWindow } from "./window.js";
 
-const ANNOUNCEMENTS = { streaming: "The reply has begun.", waiting: "The reply is waiting for your approval." };
+const ANNOUNCEMENTS = { streaming: gettext("The reply has begun."), waiting: gettext("The reply is waiting for your approval.") };
 
 export class Transcript {
   #root = document.getElementById("transcript");
   #scroller = new Scroller(this.#root.parentElement, document.getElementById("to-end"));
   #tails; // The HTML of the last block of each part of the live reply. A patch may give only its new ending.
   #onEnd;
+  #held = null; // The switch between versions that was pressed last, and where it was.
 
   constructor(seq, tails, onEnd) {
     this.seq = seq;
@@ -36,6 +39,7 @@ export class Transcript {
     const isSnapshot = frame.type === "snapshot";
     if (frame.seq <= this.seq && !(isSnapshot && frame.since === this.seq)) return true;
     if (!isSnapshot && frame.seq !== this.seq + 1) return false;
+    if (frame.parent && !document.getElementById(`turn-${frame.parent}`)) return false;
 
     const wasLive = this.liveTurn;
     this.#scroller.following(() => {
@@ -45,9 +49,10 @@ export class Transcript {
       markWindow(this.#root);
     });
     this.seq = frame.seq;
+    if (isSnapshot) this.#restoreSwitch();
     if (wasLive !== this.liveTurn) {
       const last = this.#root.lastElementChild;
-      document.getElementById("announcer").textContent = ANNOUNCEMENTS[last?.dataset.status] ?? "The reply has ended.";
+      announce(ANNOUNCEMENTS[last?.dataset.status] ?? gettext("The reply has ended."));
       if (!this.liveTurn) this.#onEnd(last);
     }
     return true;
@@ -57,12 +62,48 @@ export class Transcript {
     this.#scroller.toEnd();
   }
 
+  // The next version's switch will be where this one is, so that it can be pressed again.
+  holdSwitch(button) {
+    this.#held = { turn: button.value, top: button.getBoundingClientRect().top, isNext: !button.nextElementSibling };
+  }
+
+  // Go to a message, and to a word in it. False if the message is not on the page.
+  reveal(turn, word) {
+    const article = document.getElementById(`turn-${turn}`);
+    if (!article) return false;
+    Object.assign(article, { tabIndex: -1, className: "sought" }).focus({ preventScroll: true });
+    this.#scroller.bring(article, 80);
+    for (const part of word ? article.querySelectorAll("[data-part=text]") : []) {
+      const texts = document.createTreeWalker(part, NodeFilter.SHOW_TEXT);
+      while (texts.nextNode()) {
+        const [node, range] = [texts.currentNode, new Range()];
+        if (!node.data.includes(word)) continue;
+        range.setStart(node, node.data.indexOf(word));
+        range.setEnd(node, range.startOffset + word.length);
+        CSS.highlights?.set("sought", new Highlight(range));
+        part.scrollTop = range.getBoundingClientRect().top - part.getBoundingClientRect().top - 80;
+        if (range.getBoundingClientRect().top > innerHeight / 2) this.#scroller.bring(range, innerHeight / 3);
+        return true;
+      }
+    }
+    return true;
+  }
+
+  #restoreSwitch() {
+    const versions = this.#held && document.querySelector(`#turn-${this.#held.turn} .versions`);
+    if (!versions) return;
+    const buttons = versions.querySelectorAll("button:enabled");
+    buttons[this.#held.isNext ? buttons.length - 1 : 0].focus({ preventScroll: true });
+    this.#scroller.bring(versions, this.#held.top);
+    this.#held = null;
+  }
+
   #replace({ html, tails = [] }) {
     const fresh = parse(html);
     // Earlier turns that have been scrolled into view stay, if they lead up to the snapshot.
     const first = fresh.querySelector("article");
     const start = first && document.getElementById(first.id);
-    if (start) fresh.querySelector(".more")?.remove();
+    if (start && first !== fresh.firstElementChild) fresh.firstElementChild.remove();
     morphChildren(this.#root, [...fresh.children], start ?? this.#root.firstChild);
     this.#tails = tails;
   }

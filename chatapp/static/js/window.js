@@ -3,7 +3,7 @@
 export function markWindow(transcript) {
   const reply = transcript.lastElementChild;
   if (reply?.dataset.status === "streaming") return;
-  const start = reply?.querySelector("[data-window-start]")?.dataset.windowStart;
-  transcript.querySelector(".window-start")?.classList.remove("window-start");
-  document.getElementById(start)?.classList.add("window-start");
+  const { windowStart, label } = reply?.querySelector("[data-window-start]")?.dataset ?? {};
+  transcript.querySelector(":scope > [data-left-out]")?.removeAttribute("data-left-out");
+  document.getElementById(windowStart)?.setAttribute("data-left-out", label);
 }

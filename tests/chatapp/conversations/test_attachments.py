@@ -10,7 +10,7 @@ from agents import Text
 from chatapp.conversations import views
 from chatapp.conversations.models import Attachment
 from chatapp.runs.models import Entry
-from tests.chatapp.conversations.pictures.card import assert_is_the_card, card, saved
+from tests.chatapp.pictures.card import assert_is_the_card, card, saved
 
 pytestmark = pytest.mark.django_db(transaction=True)  # Files go once the deletion is committed.
 

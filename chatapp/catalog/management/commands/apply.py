@@ -20,7 +20,7 @@ class Command(BaseCommand):
         try:
             table = tomllib.loads(file.read_text(encoding="utf-8-sig"))
             database.migrate()
-            document.apply(table)
+            document.apply(table, file.parent)
         except OSError as error:
             raise CommandError(f"{file}: {error.strerror}.") from None
         except UnicodeDecodeError:

@@ -1,0 +1,67 @@
+import json
+from dataclasses import dataclass
+from typing import Any
+
+from django import forms
+from django.contrib.auth.models import Group
+from django.core.files.uploadedfile import UploadedFile
+
+from chatapp.catalog.configured import SettingError
+from chatapp.catalog.models import Backend
+from chatapp.catalog.portraits import portrait
+
+
+@dataclass(frozen=True)
+class StoredPicture:
+    """What a file input needs in order to link to the current file, and to offer Clear."""
+
+    url: str
+
+    def __str__(self) -> str:
+        return "This picture"
+
+
+class AgentForm(forms.ModelForm):  # type: ignore[type-arg]
+    only_for = forms.ModelMultipleChoiceField(
+        Group.objects.order_by("name"),
+        required=False,
+        widget=forms.CheckboxSelectMultiple,
+        label="Only for these groups",
+        help_text="With none ticked, everyone who is signed in can use this agent. Groups are made under Groups.",
+    )
+    portrait = forms.FileField(
+        label="Picture", required=False, help_text="Any image. It is scaled down and shown round."
+    )
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        if isinstance(instructions := self.fields.get("instructions"), forms.CharField):
+            instructions.strip = False
+        if "backend" in self.fields:  # The page's script hides what the chosen backend has no use for.
+            unused = {
+                backend.pk: [
+                    *backend.connector.ignores,
+                    *["tools", "max_rounds", "max_result_characters"] * (not backend.connector.takes_tools),
+                ]
+                for backend in Backend.objects.all()
+            }
+            self.fields["backend"].widget.widget.attrs["data-unused"] = json.dumps(unused)
+        if self.instance.pk:
+            self.initial["only_for"] = list(self.instance.groups.all())
+            self.initial["portrait"] = self.instance.picture and StoredPicture(self.instance.picture_url)
+
+    def clean_portrait(self) -> None:
+        upload = self.cleaned_data["portrait"]
+        if upload is False:
+            self.instance.picture = ""
+        elif isinstance(upload, UploadedFile):
+            try:
+                self.instance.picture = portrait(upload.name or "", upload.read())
+            except SettingError as error:
+                raise forms.ValidationError(error.problem) from None
+
+    def clean_instructions(self) -> str:
+        return str(self.cleaned_data["instructions"]).replace("\r\n", "\n")  # Browsers add the carriage returns.
+
+    def clean_output_schema(self) -> str:
+        return str(self.cleaned_data["output_schema"]).replace("\r\n", "\n")

@@ -1,0 +1,18 @@
+from typing import Any
+
+from django.contrib import admin
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+
+from chatapp.catalog.models import SiteSettings
+
+
+@admin.register(SiteSettings)
+class SiteSettingsAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
+    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
+        return redirect("admin:catalog_sitesettings_change", SiteSettings.objects.get_or_create()[0].pk)
+
+    def has_add_permission(self, request: HttpRequest, obj: SiteSettings | None = None) -> bool:
+        return False
+
+    has_delete_permission = has_add_permission

@@ -1,0 +1,104 @@
+"""Finding the way through a conversation's tree. Nothing here recurses, since a branch may be thousands deep."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from uuid import UUID
+
+from django.db import transaction
+from django.db.models import F, QuerySet
+
+from chatapp.conversations.models import Conversation, Status, Turn
+
+PAGE_SIZE = 30
+PAGE_CHARACTERS = 500_000
+
+
+class BusyError(Exception):
+    """A live reply is always the end of the shown branch, so no other can be shown until it has ended."""
+
+
+def levels(conversation_id: UUID, first: int, last: int | None = None) -> QuerySet[Turn]:
+    """The turns of every branch between these depths, parents before children and siblings oldest first."""
+    turns = Turn.objects.filter(conversation=conversation_id, depth__gte=first).order_by("depth", "position", "id")
+    return turns if last is None else turns.filter(depth__lte=last)
+
+
+def up_to(turn: Turn) -> list[Turn]:
+    """The last screenful of the branch that ends with this turn, oldest first. It holds this very object."""
+    nearby = _for_page(levels(turn.conversation_id, turn.depth - PAGE_SIZE + 1, turn.depth))
+    stored = nearby.get(turn.pk, turn)
+    turn.versions, turn.rating = stored.versions, stored.rating
+    turns = [turn]
+    while turns[-1].parent_id in nearby:
+        turns.append(nearby[turns[-1].parent_id])
+    return _screenful(turns)[::-1]
+
+
+def onwards(conversation_id: UUID, last: UUID | None, depth: int) -> list[Turn]:
+    """A screenful, from this depth on, of the branch that ends with `last`."""
+    ids = _path(conversation_id, last, depth)[:PAGE_SIZE]
+    nearby = _for_page(levels(conversation_id, depth, depth + len(ids) - 1))
+    return _screenful(nearby[pk] for pk in ids if pk in nearby)
+
+
+def branch(turn: Turn) -> list[Turn]:
+    """The whole branch that ends with this turn."""
+    stored = {row.pk: row for row in levels(turn.conversation_id, 0, turn.depth).defer("trace")}
+    turns = [turn]
+    while turns[-1].parent_id in stored:
+        turns.append(stored[turns[-1].parent_id])
+    return turns[::-1]
+
+
+def show(turn: Turn) -> None:
+    """Make the shown branch pass through this turn. Unless it does so already, the newest version follows each fork."""
+    conversation = Conversation.objects.get(pk=turn.conversation_id)
+    if turn.pk in _path(conversation.pk, conversation.leaf_id, turn.depth)[:1]:
+        return
+    with transaction.atomic():
+        conversation = Conversation.objects.select_for_update().get(pk=turn.conversation_id)
+        if conversation.leaf and conversation.leaf.status == Status.STREAMING:
+            raise BusyError
+        newest_child = dict(levels(conversation.pk, turn.depth + 1).values_list("parent", "id"))
+        leaf_id = turn.pk
+        while leaf_id in newest_child:
+            leaf_id = newest_child[leaf_id]
+        conversation.change(leaf_id=leaf_id, seq=conversation.seq + 1)
+
+
+def beside(turn: Turn) -> Turn:
+    """Make an unsaved turn the newest of its siblings."""
+    siblings = levels(turn.conversation_id, turn.depth, turn.depth).filter(parent=turn.parent_id)
+    turn.versions = [*siblings.values_list("id", flat=True), turn.pk]
+    turn.position = len(turn.versions) - 1
+    return turn
+
+
+def _path(conversation_id: UUID, last: UUID | None, depth: int) -> list[UUID]:
+    parents = dict(levels(conversation_id, depth).values_list("id", "parent"))
+    ids = []
+    while last in parents:
+        ids.append(last)
+        last = parents[last]
+    return ids[::-1]
+
+
+def _for_page(rows: QuerySet[Turn]) -> dict[UUID, Turn]:
+    turns = {turn.pk: turn for turn in rows.defer("trace").annotate(rating=F("feedback__rating"))}  # type: ignore[no-redef]
+    families: dict[UUID | None, list[UUID]] = defaultdict(list)
+    for turn in turns.values():
+        families[turn.parent_id].append(turn.pk)
+        turn.versions = families[turn.parent_id]
+    return dict(turns)
+
+
+def _screenful(turns: Iterable[Turn]) -> list[Turn]:
+    """Fewer if they are long, but at least two."""
+    taken: list[Turn] = []
+    characters = 0
+    for turn in turns:
+        if characters >= PAGE_CHARACTERS and len(taken) > 1:
+            break
+        taken.append(turn)
+        characters += sum(len(getattr(part, "text", "")) for part in turn.message.parts)
+    return taken

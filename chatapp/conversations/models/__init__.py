@@ -1,0 +1,17 @@
+from chatapp.conversations.models.attachments import Attachment
+from chatapp.conversations.models.conversations import Conversation, Folder, Place
+from chatapp.conversations.models.remote import Grant, RemoteLink
+from chatapp.conversations.models.turns import Feedback, SearchEntry, Status, Turn
+
+__all__ = [
+    "Attachment",
+    "Conversation",
+    "Feedback",
+    "Folder",
+    "Grant",
+    "Place",
+    "RemoteLink",
+    "SearchEntry",
+    "Status",
+    "Turn",
+]

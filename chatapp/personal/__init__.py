@@ -1,0 +1,1 @@
+"""What is each person's own besides conversations: instructions, saved prompts, and leaving."""

@@ -1,0 +1,53 @@
+from typing import Any
+
+from allauth.account.forms import ReauthenticateForm
+from django import forms
+from django.contrib.auth.models import User
+from django.utils.translation import gettext_lazy as _
+
+from chatapp.personal.models import MAX_PROMPTS, Profile, Prompt
+
+
+class TypedField(forms.CharField):
+    """Text as it was typed, with its indentation, and without the carriage returns that browsers add."""
+
+    def __init__(self, **kwargs: Any) -> None:
+        kwargs.update(strip=False, widget=forms.Textarea({"dir": "auto", "rows": 6}))
+        super().__init__(**kwargs)
+
+    def to_python(self, value: Any) -> str:
+        text = str(super().to_python(value)).replace("\r\n", "\n")
+        return text if text.strip() else ""
+
+
+class InstructionsForm(forms.ModelForm):  # type: ignore[type-arg]
+    class Meta:
+        model = Profile
+        fields = ["instructions"]
+        field_classes = {"instructions": TypedField}
+        help_texts = {"instructions": _("Every agent gets these with each of your messages, after its own.")}
+
+
+class PromptForm(forms.ModelForm):  # type: ignore[type-arg]
+    class Meta:
+        model = Prompt
+        fields = ["name", "text"]
+        field_classes = {"text": TypedField}
+
+    def clean_name(self) -> str:
+        name = str(self.cleaned_data["name"]).removeprefix("/")
+        others = Prompt.objects.filter(owner=self.instance.owner).exclude(pk=self.instance.pk)
+        if not name:
+            raise forms.ValidationError(_("A prompt needs a name."))
+        if others.filter(name=name).exists():
+            raise forms.ValidationError(_("You already have a prompt of that name."))
+        if others.count() >= MAX_PROMPTS:
+            raise forms.ValidationError(_("You can save up to %(count)d prompts."), params={"count": MAX_PROMPTS})
+        return name
+
+
+class CloseForm(ReauthenticateForm):  # type: ignore[misc]
+    def clean(self) -> None:
+        admins = User.objects.filter(is_superuser=True, is_active=True)
+        if self.user.is_superuser and not admins.exclude(pk=self.user.pk).exists():
+            raise forms.ValidationError(_("You are this site’s only admin. Make someone else a superuser first."))

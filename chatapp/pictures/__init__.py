@@ -1,0 +1,22 @@
+"""Turns an uploaded file into an image that every model accepts, and Mermaid's source into a drawing.
+
+`process` starts a child for each, and the child runs `conversion` or `diagram`. Only the child imports a decoder.
+"""
+
+from .limits import MAX_AT_ONCE, MAX_BYTES, MAX_MEMORY, MAX_PICTURE_BYTES, MAX_PIXELS, MAX_SECONDS, MAX_SIDE
+from .picture import Picture, UnreadableError
+from .process import draw, normalise
+
+__all__ = [
+    "MAX_AT_ONCE",
+    "MAX_BYTES",
+    "MAX_MEMORY",
+    "MAX_PICTURE_BYTES",
+    "MAX_PIXELS",
+    "MAX_SECONDS",
+    "MAX_SIDE",
+    "Picture",
+    "UnreadableError",
+    "draw",
+    "normalise",
+]

@@ -1,0 +1,76 @@
+"""Converts each file in a process of its own.
+
+A thread would not do: resvg holds the GIL for as long as it draws, a thread cannot be stopped or held to a memory
+limit, and a decoder that crashed in one would take the server with it.
+"""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory, TemporaryFile
+from threading import BoundedSemaphore
+
+from .limits import MAX_AT_ONCE, MAX_BYTES, MAX_DIAGRAM_SECONDS, MAX_SECONDS, MAX_SIDE
+from .picture import TOO_COMPLEX, Picture, UnreadableError
+
+# The child's exit status when it writes a reason in place of a picture.
+REFUSED = 65
+# Its argument is this, or else the longest side that the picture may have.
+DIAGRAM = "diagram"
+
+_IMPORT_ROOT = Path(__file__).parents[2]
+_turns = BoundedSemaphore(MAX_AT_ONCE)
+
+
+def normalise(data: bytes, side: int = MAX_SIDE) -> Picture:
+    """The picture in a file, judged by its content alone. Raises `UnreadableError` if there is none.
+
+    Safe to call from any thread. Blocks for up to `MAX_SECONDS` for its turn, and as long again for the work.
+    """
+    if not data:
+        raise UnreadableError("is empty.")
+    if len(data) > MAX_BYTES:
+        raise UnreadableError(f"is larger than {MAX_BYTES // 1024**2} MB.")
+    if not _turns.acquire(timeout=MAX_SECONDS):
+        raise UnreadableError("was not read, because the server is busy with other images. Try again.")
+    try:
+        return _picture_from(data, str(side), MAX_SECONDS)
+    finally:
+        _turns.release()
+
+
+def draw(mermaid: str) -> Picture:
+    """A diagram as SVG, to be shown only in an `<img>`. It does not queue behind uploads, since a page is waiting."""
+    return _picture_from(mermaid.encode(), DIAGRAM, MAX_DIAGRAM_SECONDS)
+
+
+def _run_child(data: bytes, job: str, seconds: float) -> subprocess.CompletedProcess[bytes]:
+    # A pipe is fed 4 kB at a time, and each write would contend with the event loop for the GIL. A file takes one.
+    with TemporaryFile() as upload, TemporaryDirectory() as scratch:
+        upload.write(data)
+        upload.seek(0)
+        return subprocess.run(
+            [sys.executable, "-W", "ignore", "-m", __package__, job],
+            stdin=upload,
+            stdout=subprocess.PIPE,
+            cwd=_IMPORT_ROOT,  # `-m` imports from the current directory first.
+            env=os.environ | {"TMPDIR": scratch},  # A child that is killed cannot tidy up after itself.
+            timeout=seconds,
+        )
+
+
+def _picture_from(data: bytes, job: str, seconds: float) -> Picture:
+    try:
+        child = _run_child(data, job, seconds)
+    except subprocess.TimeoutExpired:
+        raise UnreadableError(TOO_COMPLEX) from None
+    if child.returncode == REFUSED:
+        raise UnreadableError(child.stdout.decode())
+    if child.returncode < 0:  # Native code aborts when it is denied memory.
+        raise UnreadableError(TOO_COMPLEX)
+    if child.returncode:  # Its traceback is on the server's standard error.
+        raise UnreadableError("could not be read. Try a screenshot or another format.")
+    header, _, data = child.stdout.partition(b"\n")
+    media_type, width, height = header.decode().split()
+    return Picture(data, media_type, int(width), int(height))

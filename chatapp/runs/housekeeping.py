@@ -1,0 +1,81 @@
+"""What a serving process tidies, in slices between which live replies can commit."""
+
+import asyncio
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from django.contrib.sessions.backends.db import SessionStore
+from django.utils import timezone
+from django_tasks_db.models import DBTaskResult
+
+from chatapp import database
+from chatapp.conversations import erasure
+from chatapp.conversations.models import Attachment, Conversation
+from chatapp.personal import closing
+from chatapp.runs import groups
+from chatapp.runs.protocol import Relisted
+from chatapp.transfer import tasks
+from chatapp.transfer.models import Import
+
+REST_AFTER_SCRUB = 30
+"""A scrub rewrites the whole search index, so the next waits this many times as long as that took."""
+
+
+async def erase_expired() -> None:
+    if await database.read(Conversation.stored.filter(expires_at__lte=timezone.now()).exists):
+        await _in_slices(erasure.erase_some)
+    if await database.read(closing.emptied().exists):
+        await database.write(closing.emptied().delete)
+
+
+async def scrub() -> None:
+    if erasure.unscrubbed.is_set():
+        erasure.unscrubbed.clear()
+        await asyncio.sleep(min(await _in_slices(erasure.scrub_some) * REST_AFTER_SCRUB, 3600))
+
+
+async def sweep() -> None:
+    await database.write(Attachment.objects.abandoned().delete)
+    await database.write(Import.objects.abandoned().delete)
+    await database.write(DBTaskResult.objects.finished().delete)
+    await database.write(SessionStore.clear_expired)
+    erasure.unscrubbed.set()  # Another process may have deleted something, or a backup have been in the way.
+
+
+async def run_tasks() -> None:
+    """The worker is a process that lives while there is work. In a thread, an import would contend for the GIL."""
+    if await database.read(DBTaskResult.objects.ready().exists):
+        command, root = [sys.executable, "-m", "chatapp.worker"], Path(__file__).parents[2]
+        worker = await asyncio.to_thread(subprocess.Popen, command, cwd=root, stdin=subprocess.PIPE)
+        with worker:
+            while worker.poll() is None:  # noqa: ASYNC110  A thread that waited would hold up the server's exit.
+                await asyncio.sleep(0.2)
+
+
+class ImportWatch:
+    """Imports run in other processes, which cannot reach this one's sockets."""
+
+    def __init__(self) -> None:
+        self._since = timezone.now()
+
+    async def look(self) -> None:
+        since, self._since = self._since, timezone.now()
+        heard = Import.objects.filter(heard_at__gte=since, added__gt=0).values_list("owner", flat=True)
+        for owner_id in await database.read(lambda: set(heard)):
+            await groups.tell(owner_id, Relisted())
+        if await database.read(Import.objects.stalled().exists):
+            await database.write(tasks.revive_stalled)
+
+
+async def _in_slices(step: Callable[[], bool]) -> float:
+    """Repeat a step while it has more to do, leaving the writer free half of the time. The seconds that it worked."""
+    worked, has_more = 0.0, True
+    while has_more:
+        began = time.monotonic()
+        has_more = await database.write(step)
+        worked += (took := time.monotonic() - began)
+        await asyncio.sleep(took)
+    return worked

@@ -1,0 +1,1 @@
+"""Links to a snapshot of a conversation."""

@@ -1,0 +1,78 @@
+// The buttons in and under a message.
+
+import { alertUser } from "./alerts.js";
+import { copy } from "./copy.js";
+import { showDetails } from "./details.js";
+import { ask } from "./dialogs.js";
+import { edit } from "./editor.js";
+import { get, post } from "./http.js";
+import { gettext } from "./i18n.js";
+
+export function handleActions({ composer, outbox, transcript, send, command, switchTo }) {
+  let toRegenerate;
+
+  function isIdle() {
+    if (outbox.isBusy) alertUser(gettext("Wait for the reply to end, or stop it."));
+    return !outbox.isBusy;
+  }
+
+  const actions = {
+    details: showDetails,
+    copy: (button, turn) => copy(button, get(`/turns/${turn}/text/`).then((json) => JSON.parse(json).text)),
+    carryOn: (button) => outbox.isBusy || send({ agent: composer.agent, text: button.value }),
+    pickAgent: (button, turn) => (toRegenerate = turn),
+
+    decide(button, turn) {
+      const { call } = button.closest("[data-call]").dataset;
+      // The button is about to go. Focus on the next Allow would let a second Enter approve that too.
+      Object.assign(button.closest("[data-part]"), { tabIndex: -1 }).focus({ preventScroll: true });
+      command({ type: "decide", turn, call, allow: button.value === "allow" });
+    },
+
+    edit(button, replaces) {
+      edit(button.closest("article"), (text) => {
+        const message = { agent: composer.agent, text, replaces };
+        if (!composer.fits(message)) return false;
+        send(message);
+        composer.focus();
+        return true;
+      });
+    },
+
+    regenerate(button, turn) {
+      if (!isIdle()) return;
+      command({ type: "retry", agent: composer.agent, turn });
+      composer.focus();
+    },
+
+    switch(button) {
+      if (!isIdle()) return;
+      transcript.holdSwitch(button);
+      switchTo(button.value);
+    },
+
+    async rate(button, turn) {
+      const rating = button.ariaPressed === "true" ? "" : button.value;
+      const save = (values) => post(`/turns/${turn}/feedback/`, { rating, ...values });
+      await save();
+      for (const thumb of button.parentElement.querySelectorAll("[data-do=rate]")) thumb.ariaPressed = String(thumb.value === rating);
+      if (rating) ask("feedback", save);
+    },
+  };
+
+  document.getElementById("transcript").addEventListener("click", async ({ target, detail }) => {
+    const button = target.closest("[data-do]");
+    if (!button || (detail > 1 && button.dataset.do !== "switch")) return;
+    try {
+      await actions[button.dataset.do](button, button.closest("article").id.replace("turn-", ""));
+    } catch ({ message }) {
+      alertUser(message);
+    }
+  });
+
+  document.getElementById("other-agents").addEventListener("click", ({ target }) => {
+    if (!target.value || !isIdle()) return;
+    composer.agent = target.value;
+    actions.regenerate(target, toRegenerate);
+  });
+}

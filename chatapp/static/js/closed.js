@@ -1,0 +1,3 @@
+import { forgetDrafts } from "./storage.js";
+
+forgetDrafts();

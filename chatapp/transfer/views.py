@@ -1,0 +1,111 @@
+from collections.abc import AsyncIterator, Iterator
+from uuid import UUID
+
+from django.conf import settings
+from django.db import connection
+from django.db.models import F
+from django.http import HttpResponse, HttpResponseBase, JsonResponse, StreamingHttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils import timezone
+from django.utils.http import content_disposition_header
+from django.utils.translation import gettext as _
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_http_methods, require_POST, require_safe
+
+from chatapp import database
+from chatapp.accounts.requests import SignedInRequest, refusal
+from chatapp.transfer import archive, markdown, tasks
+from chatapp.transfer.forms import SliceForm, UploadForm
+from chatapp.transfer.limits import UPLOAD_SLICE, printable
+from chatapp.transfer.models import State
+
+SHOWN_IMPORTS, SHOWN_NOTES = 5, 100
+
+
+@require_safe
+@never_cache
+def data(request: SignedInRequest, template: str = "settings/data.html") -> HttpResponse:
+    jobs = request.user.imports.exclude(state=State.UPLOADING).order_by("-heard_at")[:SHOWN_IMPORTS]
+    reports = [(job, list(job.notes_in_order()[: SHOWN_NOTES + 1])) for job in jobs]
+    return render(request, template, {"reports": reports, "shown_notes": SHOWN_NOTES})
+
+
+@require_POST
+def announce(request: SignedInRequest) -> HttpResponse:
+    request.user.imports.filter(state=State.UPLOADING).delete()
+    if request.user.imports.under_way().exists():
+        return refusal(_("An import is still under way. Wait for it, or stop it."), 409)
+    if not (form := UploadForm(request.POST)).is_valid():
+        return refusal(form)
+    job = request.user.imports.create(name=form.cleaned_data["name"], bytes_left=form.cleaned_data["size"])
+    return JsonResponse({"url": f"{request.path}{job.pk}/", "slice": UPLOAD_SLICE}, status=201)
+
+
+@require_http_methods(["PUT"])
+def receive(request: SignedInRequest, job_id: UUID) -> HttpResponse:
+    """One slice of one file. Sending it twice is harmless."""
+    uploading = request.user.imports.filter(state=State.UPLOADING, pk=job_id)
+    job, form, content = get_object_or_404(uploading), SliceForm(request.GET), request.read(UPLOAD_SLICE + 1)
+    if not form.is_valid():
+        return refusal(form)
+    path = job.folder / str(form.cleaned_data["number"]) / form.cleaned_data["name"]
+    offset, size = form.cleaned_data["offset"], path.stat().st_size if path.exists() else 0
+    new = content[max(size - offset, 0) :]
+    if offset > size or len(content) > UPLOAD_SLICE or len(new) > job.bytes_left:
+        return refusal(_("The upload went wrong. Choose the file again."))
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.touch()
+    with path.open("r+b") as file:
+        file.seek(size)
+        file.write(new)
+    uploading.filter(bytes_left=job.bytes_left).update(bytes_left=F("bytes_left") - len(new), heard_at=timezone.now())
+    return HttpResponse(status=204)
+
+
+@require_POST
+def start(request: SignedInRequest, job_id: UUID) -> HttpResponse:
+    if (job := get_object_or_404(request.user.imports, pk=job_id)).state == State.UPLOADING:
+        if job.bytes_left:
+            return refusal(_("The upload went wrong. Choose the file again."))
+        tasks.begin(job)
+    return HttpResponse(status=204)
+
+
+@require_POST
+def dismiss(request: SignedInRequest, job_id: UUID) -> HttpResponse:
+    request.user.imports.filter(pk=job_id).delete()
+    return redirect("data")
+
+
+@require_safe
+@never_cache
+def report(request: SignedInRequest, job_id: UUID) -> HttpResponse:
+    text = "\n".join(get_object_or_404(request.user.imports, pk=job_id).report())
+    return HttpResponse(text, "text/plain; charset=utf-8")
+
+
+@require_safe
+@never_cache
+def export_all(request: SignedInRequest) -> HttpResponseBase:
+    pieces = _off_the_loop(archive.pieces(request.user))
+    name = f"parley-{timezone.now():%Y-%m-%d}.zip"
+    connection.close()  # The download may take long, and on PostgreSQL others may be waiting for the pool.
+    return StreamingHttpResponse(pieces, "application/zip", headers=_saved_as(name))
+
+
+@require_safe
+@never_cache
+def export_markdown(request: SignedInRequest, conversation_id: UUID) -> HttpResponse:
+    conversation = get_object_or_404(request.user.conversations, pk=conversation_id)
+    text = markdown.document(conversation, settings.PUBLIC_URL or request.build_absolute_uri("/").rstrip("/"))
+    return HttpResponse(text, "text/markdown; charset=utf-8", headers=_saved_as(f"{conversation.title[:80]}.md"))
+
+
+async def _off_the_loop(pieces: Iterator[bytes]) -> AsyncIterator[bytes]:
+    """Django would read an ordinary iterator to its end before it sent anything."""
+    while (piece := await database.read(lambda: next(pieces, None))) is not None:
+        yield piece
+
+
+def _saved_as(name: str) -> dict[str, str]:
+    return {"Content-Disposition": content_disposition_header(True, printable(name)) or ""}
