@@ -16,6 +16,7 @@ from agents.parts import Update
 from agents.pipeline import Handler, Request, Stream
 from agents.setting import Setting, describe
 from agents.tool import TIMEOUT, Tool
+from agents.translation import translatable as _
 from agents.updates import Notice, fold
 
 Secret = Annotated[str, msgspec.Meta(extra={"secret": True})]
@@ -37,11 +38,11 @@ Lines = tuple[Annotated[str, msgspec.Meta(min_length=1)], ...]
 """A setting that is a list in a file, and has an item on each line in admin."""
 
 TokenHeader = Annotated[
-    str, msgspec.Meta(description="The header that carries the token. In Authorization, it goes as a bearer token.")
+    str, msgspec.Meta(description=_("The header that carries the token. In Authorization, it goes as a bearer token."))
 ]
-Silence = Annotated[float, msgspec.Meta(ge=1, le=3600, description="Seconds that the backend may stay silent.")]
-Proxy = Annotated[Address, msgspec.Meta(description="An HTTP proxy to go through. The environment's is ignored.")]
-Approval = Annotated[bool, msgspec.Meta(description="The person has to allow each call before it runs.")]
+Silence = Annotated[float, msgspec.Meta(ge=1, le=3600, description=_("Seconds that the backend may stay silent."))]
+Proxy = Annotated[Address, msgspec.Meta(description=_("An HTTP proxy to go through. The environment's is ignored."))]
+Approval = Annotated[bool, msgspec.Meta(description=_("The person has to allow each call before it runs."))]
 
 
 class Component(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -166,7 +167,7 @@ class Toolbox(Component, frozen=True, kw_only=True):
     """Tools with settings. It is asked for them at the start of each run."""
 
     approval: Approval = False
-    timeout: Annotated[float, msgspec.Meta(ge=0.1, le=3600, description="Seconds that a call may take.")] = TIMEOUT
+    timeout: Annotated[float, msgspec.Meta(ge=0.1, le=3600, description=_("Seconds that a call may take."))] = TIMEOUT
 
     async def tools(self) -> Sequence[Tool | Notice]:
         """A notice tells the person of a tool that cannot be had."""

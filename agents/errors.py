@@ -2,6 +2,8 @@
 
 from enum import StrEnum
 
+from agents.translation import translatable as _
+
 
 class Cause(StrEnum):
     AUTH = "auth"
@@ -31,20 +33,20 @@ class Cause(StrEnum):
 
 
 _EXPLANATIONS = {
-    Cause.AUTH: "The model service refused the API key.",
-    Cause.QUOTA: "The account with the model service is out of credit or quota.",
-    Cause.RATE_LIMIT: "The model service is getting too many requests and has hit its rate limit.",
-    Cause.OVERFLOW: "The conversation is too long for this model. Start a new one, or send less.",
-    Cause.FILTERED: "The model service's content filter blocked this.",
-    Cause.NOT_FOUND: "The model service does not know this model or address.",
-    Cause.REJECTED: "The model service rejected the request.",
-    Cause.UNAVAILABLE: "The model service is unavailable or had an error.",
-    Cause.UNREACHABLE: "The model service could not be reached.",
-    Cause.TIMEOUT: "The model service took too long to answer.",
-    Cause.DROPPED: "The connection to the model service was lost before the reply ended.",
-    Cause.UNREADABLE: "The model service sent something that is not a model's answer.",
-    Cause.UNSUPPORTED: "This agent's backend cannot take something that is in the request.",
-    Cause.SETUP: "This agent is not set up properly. An admin can fix it.",
+    Cause.AUTH: _("The model service refused the API key."),
+    Cause.QUOTA: _("The account with the model service is out of credit or quota."),
+    Cause.RATE_LIMIT: _("The model service is getting too many requests and has hit its rate limit."),
+    Cause.OVERFLOW: _("The conversation is too long for this model. Start a new one, or send less."),
+    Cause.FILTERED: _("The model service's content filter blocked this."),
+    Cause.NOT_FOUND: _("The model service does not know this model or address."),
+    Cause.REJECTED: _("The model service rejected the request."),
+    Cause.UNAVAILABLE: _("The model service is unavailable or had an error."),
+    Cause.UNREACHABLE: _("The model service could not be reached."),
+    Cause.TIMEOUT: _("The model service took too long to answer."),
+    Cause.DROPPED: _("The connection to the model service was lost before the reply ended."),
+    Cause.UNREADABLE: _("The model service sent something that is not a model's answer."),
+    Cause.UNSUPPORTED: _("This agent's backend cannot take something that is in the request."),
+    Cause.SETUP: _("This agent is not set up properly. An admin can fix it."),
 }
 
 

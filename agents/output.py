@@ -17,6 +17,7 @@ from agents.messages import Message
 from agents.parts import Part, Text, Update
 from agents.pipeline import Handler, Request, Stream
 from agents.tool import schema_of
+from agents.translation import translatable as _
 from agents.updates import Notice, WasData, WasThought, fold
 
 MAX_PROBLEM = 500
@@ -85,7 +86,7 @@ class Output:
             if is_repair:
                 raise OutputError(problem)
             yield WasThought()
-            yield Notice("The first answer did not fit the required format, so the model was asked again.")
+            yield Notice(_("The first answer did not fit the required format, so the model was asked again."))
             complaint = Message.user(f"That does not fit the schema: {problem}\nAnswer again, with the JSON alone.")
             complaint = replace(complaint, name=request.messages[-1].name)
             request = request.replace(

@@ -11,6 +11,7 @@ from agents.messages import Message
 from agents.parts import Part, ToolResult, Update
 from agents.perspective import WITHHELD
 from agents.pipeline import Handler, Request, Stream
+from agents.translation import translatable as _
 from agents.updates import Remember, WasThought, Window, fold
 
 # Backends cache a prompt by its beginning. A full window is therefore cut back further than it has to be, and then
@@ -30,7 +31,7 @@ class NoRoomError(BackendError):
 
     def __init__(self) -> None:
         super().__init__(Cause.OVERFLOW)
-        self.explanation = "Older messages had to make room for the tools' results."
+        self.explanation = _("Older messages had to make room for the tools' results.")
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,7 @@ from agents.connectors.openai_chat import OpenAIChat, TokenLimitField
 from agents.connectors.openai_responses import OpenAIResponses
 from agents.pipeline import Request, Stream
 from agents.registry import connectors
+from agents.translation import translatable as _
 
 SCOPE = "https://ai.azure.com/.default"
 
@@ -34,15 +35,16 @@ class Azure(Connector, frozen=True, kw_only=True):
 
     presets = {"Azure OpenAI": {}, "Microsoft Foundry": {"api": "chat"}, "Claude on Foundry": {"api": "anthropic"}}
 
-    base_url: Annotated[Address, Meta(title="Endpoint", description="Such as https://NAME.openai.azure.com.")]
-    api_key: Annotated[Secret, Meta(title="API key", description="Leave it out to use Entra ID.")] = ""
+    base_url: Annotated[Address, Meta(title=_("Endpoint"), description=_("Such as https://NAME.openai.azure.com."))]
+    api_key: Annotated[Secret, Meta(title=_("API key"), description=_("Leave it out to use Entra ID."))] = ""
     api: Annotated[
-        Api, Meta(title="API", description="responses for OpenAI's models, anthropic for Claude, chat for the rest.")
+        Api,
+        Meta(title=_("API"), description=_("responses for OpenAI's models, anthropic for Claude, chat for the rest.")),
     ] = "responses"
     token_limit_field: TokenLimitField = "max_tokens"
     tenant_id: entra.TenantId = ""
     client_id: entra.ClientId = ""
-    client_secret: Annotated[Secret, Meta(description="The value of one of its secrets, not the id.")] = ""
+    client_secret: Annotated[Secret, Meta(description=_("The value of one of its secrets, not the id."))] = ""
     authority: entra.Authority = entra.AUTHORITY
     timeout: Silence = 600.0
     proxy: Proxy = ""

@@ -19,13 +19,14 @@ from agents.connectors.reader import Reader
 from agents.errors import BackendError, Cause
 from agents.parts import Image
 from agents.pipeline import Request, Stream
+from agents.translation import translatable as _
 from agents.updates import Notice
 
 T = TypeVar("T")
 Encoder = Callable[[Request, Set[str]], Json]
 """Gives the body of a request, without the extras that are named."""
 
-ApiKey = Annotated[Secret, Meta(title="API key", description="A server of your own may need none.")]
+ApiKey = Annotated[Secret, Meta(title=_("API key"), description=_("A server of your own may need none."))]
 
 REPLAY = "replay"
 LISTING_TIMEOUT = 20
@@ -47,7 +48,7 @@ class Endpoint(Connector, frozen=True, kw_only=True):
     model's own earlier reasoning.
     """
 
-    base_url: Annotated[Address, Meta(title="Base URL", description="The API's address. It usually ends in /v1.")]
+    base_url: Annotated[Address, Meta(title=_("Base URL"), description=_("The API's address. It usually ends in /v1."))]
     api_key: ApiKey = ""
     timeout: Silence = 600.0
     proxy: Proxy = ""
@@ -104,7 +105,7 @@ class Endpoint(Connector, frozen=True, kw_only=True):
                     without |= {extra}
                 elif unlinked := images.without_refused_links(request, error):
                     request = unlinked
-                    yield Notice("The backend could not fetch a linked image, so the model got none of them.")
+                    yield Notice(_("The backend could not fetch a linked image, so the model got none of them."))
                 else:
                     raise
 
@@ -140,7 +141,7 @@ async def _read_to_the_end(body: AsyncIterator[bytes]) -> None:
     """A body's end may come a moment after its last event. Without it, the connection cannot be used again."""
     with suppress(Exception):
         async with asyncio.timeout(_END_SECONDS):
-            async for _ in body:
+            async for _chunk in body:
                 pass
 
 

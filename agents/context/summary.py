@@ -16,6 +16,7 @@ from agents.parts import Update
 from agents.perspective import audible
 from agents.pipeline import Handler, Request, Stream
 from agents.registry import providers
+from agents.translation import translatable as _
 from agents.updates import Notice, Progress, Remember, Usage, fold
 
 KEY = "summary"
@@ -40,8 +41,8 @@ class Notes(TypedDict):
 class Summary(Provider, frozen=True):
     """Tells the model in short what no longer fits its window. It takes a model call each time the window moves on."""
 
-    max_tokens: Annotated[int, Meta(ge=50, le=20_000, description="The longest summary.")] = 500
-    model: Annotated[str, Meta(description="A model of the same backend. Blank uses the agent's own.")] = ""
+    max_tokens: Annotated[int, Meta(ge=50, le=20_000, description=_("The longest summary."))] = 500
+    model: Annotated[str, Meta(description=_("A model of the same backend. Blank uses the agent's own."))] = ""
 
     @property
     def reserved_tokens(self) -> int:
@@ -51,13 +52,13 @@ class Summary(Provider, frozen=True):
         if request.history and request.omitted:
             notes, uncovered = await _latest_notes(request, request.history)
             if uncovered:
-                yield Progress("Summarising the earlier conversation")
+                yield Progress(_("Summarising the earlier conversation"))
                 async with aclosing(self._renew(request, notes, uncovered)) as updates:
                     async for update in updates:
                         notes = update.value if isinstance(update, Remember) and update.key == KEY else notes
                         yield update
             if notes["text"]:
-                yield Notice("A summary stood in for what was left out.")
+                yield Notice(_("A summary stood in for what was left out."))
                 request = request.instruct(f"Notes on the earlier conversation, for reference:\n{notes['text']}")
         async for update in call_next(request):
             yield update
@@ -67,7 +68,7 @@ class Summary(Provider, frozen=True):
         window = request.context_tokens or WINDOW_IF_UNKNOWN
         portions = list(_portions(uncovered, max(window * 3 // 4 - 2 * self.max_tokens, window // 8)))
         if len(portions) > MAX_CALLS or request.omitted - notes["covers"] > len(uncovered):
-            yield Notice("The oldest messages were too many to summarise.")
+            yield Notice(_("The oldest messages were too many to summarise."))
         text = notes["text"]
         try:
             for portion in portions[-MAX_CALLS:]:

@@ -12,6 +12,7 @@ from agents.model_call import ask_aside
 from agents.parts import Update
 from agents.pipeline import Handler, Request, Stream
 from agents.registry import providers
+from agents.translation import translatable as _
 from agents.updates import Progress, Remember, SideUsage, Usage, fold
 
 KEY = "title"
@@ -28,7 +29,7 @@ TASK = (
 class Title(Provider, frozen=True):
     """Has a model name each new conversation. It takes one small model call, at the end of the first reply."""
 
-    model: Annotated[str, Meta(description="A model of the same backend. Blank uses the agent's own.")] = ""
+    model: Annotated[str, Meta(description=_("A model of the same backend. Blank uses the agent's own."))] = ""
 
     async def __call__(self, request: Request, call_next: Handler) -> Stream:
         updates: list[Update] = []
@@ -37,7 +38,7 @@ class Title(Provider, frozen=True):
             yield update
         is_first = len(request.messages) + request.omitted == 1 and not request.reply.parts
         if is_first and not request.is_remote:
-            yield Progress("Naming the conversation")
+            yield Progress(_("Naming the conversation"))
             answer = await self._ask(request, [*request.messages, fold(request.reply, updates)])
             for update in answer:
                 if isinstance(update, Usage):

@@ -11,12 +11,13 @@ from agents.addresses import clean_key, clean_url
 from agents.components import Address
 from agents.errors import SignInError
 from agents.pipeline import Request
+from agents.translation import translatable as _
 
 AUTHORITY = "https://login.microsoftonline.com"
 
-TenantId = Annotated[Address, Meta(title="Tenant ID", description="For Entra ID: the directory's id or domain.")]
-ClientId = Annotated[str, Meta(title="Client ID", description="For Entra ID: the id of the app registration.")]
-Authority = Annotated[Address, Meta(description="Where Entra ID is. Only national clouds have another.")]
+TenantId = Annotated[Address, Meta(title=_("Tenant ID"), description=_("For Entra ID: the directory's id or domain."))]
+ClientId = Annotated[str, Meta(title=_("Client ID"), description=_("For Entra ID: the id of the app registration."))]
+Authority = Annotated[Address, Meta(description=_("Where Entra ID is. Only national clouds have another."))]
 
 
 class App(NamedTuple):

@@ -13,6 +13,7 @@ from agents.connectors.failures import excerpt
 from agents.connectors.http import fault_of, unshared
 from agents.entra import App
 from agents.errors import BackendError, Cause
+from agents.translation import translatable as _
 
 TIMEOUT = 20
 
@@ -81,7 +82,7 @@ def _refusal(answer: Json) -> BackendError:
 
 def _fault(cause: Cause, detail: str) -> BackendError:
     fault = BackendError(cause, excerpt(detail))
-    fault.explanation = "Signing in with Entra ID failed."
+    fault.explanation = _("Signing in with Entra ID failed.")
     return fault
 
 

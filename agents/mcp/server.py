@@ -11,6 +11,7 @@ from agents.components import Component
 from agents.connectors.failures import excerpt
 from agents.errors import RunError
 from agents.extras import import_aside
+from agents.translation import translatable as _
 
 if TYPE_CHECKING:
     from mcp import Client
@@ -21,7 +22,7 @@ MAX_PAGES = 100
 
 class ServerError(RunError):
     def __init__(self, detail: str) -> None:
-        super().__init__("The MCP server could not be reached.", detail)
+        super().__init__(_("The MCP server could not be reached."), detail)
 
 
 class Listed(NamedTuple):
@@ -68,7 +69,7 @@ class Server(Component, frozen=True):
     async def list_tools(self) -> dict[str, Listed]:
         tools, cursor = {}, None
         async with self.connect() as client, asyncio.timeout(CONNECT_SECONDS):
-            for _ in range(MAX_PAGES):
+            for _page in range(MAX_PAGES):
                 page = await client.list_tools(cursor=cursor)
                 for tool in page.tools:
                     # OpenAI refuses an object without `properties`.

@@ -8,6 +8,7 @@ from agents.parts import Part
 from agents.pipeline import Handler, Request, Stream
 from agents.recall import STAND_IN
 from agents.registry import middleware
+from agents.translation import translatable as _
 from agents.updates import Finish, Notice, Remember
 
 # A content filter is not there to be got round, and the history recovers from an overflow by itself.
@@ -20,9 +21,9 @@ class Fallback(Layer, frozen=True):
 
     level = "chat"
 
-    backend: Annotated[Backend, Meta(description="It gets the same conversation, tools and options.")]
-    model: Annotated[str, Meta(min_length=1, description="As that backend names it.")]
-    vision: Annotated[bool, Meta(title="Can see images", description="If not, it gets a note for each.")] = True
+    backend: Annotated[Backend, Meta(description=_("It gets the same conversation, tools and options."))]
+    model: Annotated[str, Meta(min_length=1, description=_("As that backend names it."))]
+    vision: Annotated[bool, Meta(title=_("Can see images"), description=_("If not, it gets a note for each."))] = True
 
     def __post_init__(self) -> None:
         if getattr(self.backend, "is_remote", False):

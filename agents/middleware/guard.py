@@ -13,6 +13,7 @@ from agents.pipeline import Handler, Request, Stream
 from agents.registry import middleware
 from agents.screening import ModerationSieve, PhraseSieve
 from agents.sieve import sift
+from agents.translation import translatable as _
 from agents.updates import Finish, Remember
 
 if TYPE_CHECKING:
@@ -23,15 +24,17 @@ if TYPE_CHECKING:
 class Guard(Layer, frozen=True):
     """Refuses a message, or stops a reply, that holds a listed phrase or that a moderation endpoint flags."""
 
-    phrases: Annotated[Lines, Meta(description="One on each line. Whole words match, in any case.")] = ()
+    phrases: Annotated[Lines, Meta(description=_("One on each line. Whole words match, in any case."))] = ()
     backend: Annotated[
-        Backend, Meta(title="Moderation backend", description="Its /moderations endpoint judges the text.")
+        Backend, Meta(title=_("Moderation backend"), description=_("Its /moderations endpoint judges the text."))
     ] = None
-    model: Annotated[str, Meta(title="Moderation model", description="As it names it.")] = "omni-moderation-latest"
-    check: Annotated[Literal["both", "input", "output"], Meta(description="What people send, or what they get.")] = (
+    model: Annotated[str, Meta(title=_("Moderation model"), description=_("As it names it."))] = (
+        "omni-moderation-latest"
+    )
+    check: Annotated[Literal["both", "input", "output"], Meta(description=_("What people send, or what they get."))] = (
         "both"
     )
-    message: Annotated[str, Meta(min_length=1, description="What the person is told.")] = (
+    message: Annotated[str, Meta(min_length=1, description=_("What the person is told."))] = _(
         "This agent cannot help with that."
     )
 

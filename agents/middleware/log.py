@@ -12,6 +12,7 @@ from agents.messages import Message
 from agents.parts import ToolCall, Update
 from agents.pipeline import Handler, Request, Stream
 from agents.registry import middleware
+from agents.translation import translatable as _
 from agents.updates import fold
 
 logger = logging.getLogger("parley.runs")
@@ -23,7 +24,7 @@ class Log(Layer, frozen=True):
 
     content: Annotated[
         bool,
-        Meta(description="Also log the question and the answer, unredacted. Deleting a chat does not erase a log."),
+        Meta(description=_("Also log the question and the answer, unredacted. Deleting a chat does not erase a log.")),
     ] = False
 
     async def __call__(self, request: Request, call_next: Handler) -> Stream:

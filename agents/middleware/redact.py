@@ -12,6 +12,7 @@ from agents.pipeline import Handler, Request, Stream
 from agents.redaction.placeholders import Placeholders, RestoringSieve
 from agents.registry import middleware
 from agents.sieve import sift
+from agents.translation import translatable as _
 from agents.updates import Remember
 
 if TYPE_CHECKING:
@@ -27,17 +28,19 @@ class Redact(Layer, frozen=True):
     level = "chat"
     wraps_remote = True
 
-    emails: Annotated[bool, Meta(title="E-mail addresses", description="They become [EMAIL_1] and so on.")] = True
+    emails: Annotated[bool, Meta(title=_("E-mail addresses"), description=_("They become [EMAIL_1] and so on."))] = True
     phones: Annotated[
-        bool, Meta(title="Phone numbers", description="With a country code, a leading 0 or the North American form.")
+        bool,
+        Meta(title=_("Phone numbers"), description=_("With a country code, a leading 0 or the North American form.")),
     ] = True
-    region: Annotated[str, Meta(description="A country code such as ES, for its other ways to write a number.")] = ""
-    cards: Annotated[bool, Meta(title="Payment cards", description="Those whose check digit is right.")] = True
-    ibans: Annotated[bool, Meta(title="IBANs", description="Those whose check digits are right.")] = True
+    region: Annotated[str, Meta(description=_("A country code such as ES, for its other ways to write a number."))] = ""
+    cards: Annotated[bool, Meta(title=_("Payment cards"), description=_("Those whose check digit is right."))] = True
+    ibans: Annotated[bool, Meta(title=_("IBANs"), description=_("Those whose check digits are right."))] = True
     keys: Annotated[
-        bool, Meta(title="API keys", description="Well-known forms, and long values that are labelled as secrets.")
+        bool,
+        Meta(title=_("API keys"), description=_("Well-known forms, and long values that are labelled as secrets.")),
     ] = True
-    patterns: Annotated[Lines, Meta(description="Your own regular expressions, one on each line.")] = ()
+    patterns: Annotated[Lines, Meta(description=_("Your own regular expressions, one on each line."))] = ()
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -10,6 +10,7 @@ from agents.errors import BackendError
 from agents.parts import Part
 from agents.pipeline import Handler, Request, Stream
 from agents.registry import middleware
+from agents.translation import translatable as _
 from agents.updates import Progress
 
 
@@ -19,12 +20,12 @@ class Retry(Layer, frozen=True):
 
     level = "chat"
 
-    attempts: Annotated[int, Meta(ge=1, le=10, description="Calls in all. 1 turns retrying off.")] = 3
+    attempts: Annotated[int, Meta(ge=1, le=10, description=_("Calls in all. 1 turns retrying off."))] = 3
     first_wait: Annotated[
-        float, Meta(ge=0, le=60, description="Seconds before the second call, doubled for each later one.")
+        float, Meta(ge=0, le=60, description=_("Seconds before the second call, doubled for each later one."))
     ] = 0.5
     max_wait: Annotated[
-        float, Meta(ge=0, le=600, description="The longest wait in seconds. A longer Retry-After fails at once.")
+        float, Meta(ge=0, le=600, description=_("The longest wait in seconds. A longer Retry-After fails at once."))
     ] = 30.0
 
     async def __call__(self, request: Request, call_next: Handler) -> Stream:

@@ -7,6 +7,7 @@ from agents.components import Layer
 from agents.errors import BackendError, Cause
 from agents.pipeline import Handler, Request, Stream
 from agents.registry import middleware
+from agents.translation import translatable as _
 
 
 @middleware.register("timeout")
@@ -15,9 +16,9 @@ class Timeout(Layer, frozen=True):
 
     level = "chat"
 
-    seconds: Annotated[float, Meta(ge=0.1, le=86_400, description="For a whole call, with its retries.")] = 300.0
+    seconds: Annotated[float, Meta(ge=0.1, le=86_400, description=_("For a whole call, with its retries."))] = 300.0
     silence: Annotated[
-        float, Meta(ge=0.1, le=86_400, description="Seconds to wait for the first word, and for each later one.")
+        float, Meta(ge=0.1, le=86_400, description=_("Seconds to wait for the first word, and for each later one."))
     ] = 120.0
 
     async def __call__(self, request: Request, call_next: Handler) -> Stream:

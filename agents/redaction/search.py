@@ -9,6 +9,7 @@ from phonenumbers import SUPPORTED_REGIONS
 
 from agents.errors import RunError
 from agents.redaction.finders import Find, find
+from agents.translation import translatable as _
 
 PATTERN_SECONDS = 5
 MAX_REMEMBERED = 50_000
@@ -59,7 +60,7 @@ class Search:
                 ]
             except TimeoutError:
                 detail = f"The pattern {pattern.pattern} took more than {PATTERN_SECONDS} s."
-                raise RunError("The conversation could not be redacted, so it was not sent.", detail) from None
+                raise RunError(_("The conversation could not be redacted, so it was not sent."), detail) from None
             yield from finds
 
 

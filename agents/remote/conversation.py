@@ -15,13 +15,22 @@ from agents.messages import Message
 from agents.parts import Text
 from agents.pipeline import Request, Stream
 from agents.remote.briefing import Content, briefing
+from agents.translation import translatable as _
 from agents.updates import Notice
 
 _UNHEARD = (Cause.UNREACHABLE, Cause.AUTH, Cause.RATE_LIMIT, Cause.QUOTA)
 _WORDING = {
-    Cause.AUTH.explanation: "The remote agent refused Parley's credentials, or wants some.",
-    Cause.NOT_FOUND.explanation: "The remote agent was not found at this address.",
-    Cause.UNREADABLE.explanation: "The remote agent sent something that is not an answer.",
+    Cause.AUTH.explanation: _("The remote agent refused Parley's credentials, or wants some."),
+    Cause.NOT_FOUND.explanation: _("The remote agent was not found at this address."),
+    Cause.UNREADABLE.explanation: _("The remote agent sent something that is not an answer."),
+    Cause.QUOTA.explanation: _("The account with the remote agent is out of credit or quota."),
+    Cause.RATE_LIMIT.explanation: _("The remote agent is getting too many requests and has hit its rate limit."),
+    Cause.FILTERED.explanation: _("The remote agent's content filter blocked this."),
+    Cause.REJECTED.explanation: _("The remote agent rejected the request."),
+    Cause.UNAVAILABLE.explanation: _("The remote agent is unavailable or had an error."),
+    Cause.UNREACHABLE.explanation: _("The remote agent could not be reached."),
+    Cause.TIMEOUT.explanation: _("The remote agent took too long to answer."),
+    Cause.DROPPED.explanation: _("The connection to the remote agent was lost before the reply ended."),
 }
 
 
@@ -88,7 +97,7 @@ class Remote(Connector, frozen=True, kw_only=True):
         if request.purpose != "reply":
             raise BackendError(Cause.UNSUPPORTED, f"A remote agent gives no {request.purpose}.")
         if request.tools:
-            yield Notice("A remote agent has its own tools, so it was offered no others.")
+            yield Notice(_("A remote agent has its own tools, so it was offered no others."))
         with self.explained():
             try:
                 async with aclosing(self._take_turn(request)) as updates:
@@ -106,9 +115,7 @@ class Remote(Connector, frozen=True, kw_only=True):
             yield
         except BackendError as error:
             error.detail = self.without_secrets(error.detail)
-            error.explanation = _WORDING.get(error.explanation, error.explanation).replace(
-                "model service", "remote agent"
-            )
+            error.explanation = _WORDING.get(error.explanation, error.explanation)
             raise
 
     async def _take_turn(self, request: Request) -> Stream:
@@ -126,7 +133,7 @@ class Remote(Connector, frozen=True, kw_only=True):
             taken, link, heard = None, Link(self.use, origin), set()
         news = [message for message in request.messages if message.id not in heard]
         if not taken and _has_spoken(request.agent, news):
-            yield Notice("The remote agent began a new conversation, and was told the earlier messages.")
+            yield Notice(_("The remote agent began a new conversation, and was told the earlier messages."))
         instructions = _digest(request.instructions)
         is_instructed = self.takes_instructions or link.instructions == instructions
         content = briefing(request, news, "" if is_instructed else request.instructions)

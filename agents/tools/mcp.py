@@ -11,6 +11,7 @@ from agents.mcp.listings import tools_of
 from agents.mcp.server import Listed
 from agents.registry import tools
 from agents.tool import Tool, accepted_name
+from agents.translation import translatable as _
 from agents.updates import Notice
 
 _UNLISTED = Listed("This tool is unavailable at the moment.", {"type": "object", "properties": {}})
@@ -20,8 +21,8 @@ _UNLISTED = Listed("This tool is unavailable at the moment.", {"type": "object",
 class Mcp(Toolbox, frozen=True, kw_only=True):
     """Tools of an MCP server. Only those that are picked here are offered, whatever the server adds later."""
 
-    server: Annotated[McpServer, Meta(description="One of those under MCP servers.")]
-    names: Annotated[Lines, Meta(title="Tools", description="Their names, one on each line.")]
+    server: Annotated[McpServer, Meta(description=_("One of those under MCP servers."))]
+    names: Annotated[Lines, Meta(title=_("Tools"), description=_("Their names, one on each line."))]
     approval: Approval = True
 
     def __post_init__(self) -> None:

@@ -6,6 +6,7 @@ from django.contrib.auth import password_validation
 from django.contrib.auth.forms import UsernameField
 from django.contrib.auth.models import User
 from django.utils.text import slugify
+from django.utils.translation import gettext_lazy as _
 
 from agents.connectors.local import TEXT_MODEL, Local
 from agents.registry import connectors
@@ -18,15 +19,16 @@ _PRESETS = {
     for name, (use, values) in presets().items()
     if not (connectors[use].is_remote or connectors[use].extra)
 }
-_ADDRESSES = {name: {"base_url": values.get("base_url")} for name, (_, values) in _PRESETS.items()}
+_ADDRESSES = {name: {"base_url": values.get("base_url")} for name, (_use, values) in _PRESETS.items()}
 
 
 class FirstAdminForm(forms.ModelForm):  # type: ignore[type-arg]
     password = forms.CharField(
+        label=_("Password"),
         strip=False,
         widget=forms.PasswordInput({"autocomplete": "new-password"}, render_value=True),
         validators=[password_validation.validate_password],
-        help_text="At least 8 characters.",
+        help_text=_("At least 8 characters."),
     )
 
     class Meta:
@@ -45,31 +47,33 @@ class FirstAgentForm(forms.Form):
 
     source = forms.ChoiceField(choices=[("built-in", ""), ("own", "")])
     preset = forms.ChoiceField(
+        label=_("Preset"),
         required=False,
-        choices=[("", "Other"), *((name, name) for name in _PRESETS)],
+        choices=[("", _("Other")), *((name, name) for name in _PRESETS)],
         widget=forms.Select({"data-presets": json.dumps(_ADDRESSES)}),
-        help_text="Other is any server that speaks OpenAI's Chat Completions API.",
+        help_text=_("Other is any server that speaks OpenAI's Chat Completions API."),
     )
     base_url = forms.CharField(
-        label="Base URL",
+        label=_("Base URL"),
         required=False,
-        help_text="For Azure, the resource's endpoint: https://NAME.openai.azure.com.",
+        help_text=_("For Azure, the resource's endpoint: https://NAME.openai.azure.com."),
         widget=forms.TextInput({"spellcheck": "false", "autocapitalize": "off"}),
     )
     api_key = forms.CharField(
-        label="API key",
+        label=_("API key"),
         required=False,
         # Whoever mistypes a password should not have to fetch their key again.
         widget=forms.PasswordInput({"autocomplete": "new-password"}, render_value=True),
-        help_text="A server of your own may need none.",
+        help_text=_("A server of your own may need none."),
     )
     model = forms.CharField(
+        label=_("Model"),
         max_length=200,
         required=False,
-        help_text="For Azure, the name of a deployment.",
+        help_text=_("For Azure, the name of a deployment."),
         widget=forms.TextInput({"autocomplete": "off"}),
     )
-    vision = forms.BooleanField(label="This model can see images", required=False, initial=True)
+    vision = forms.BooleanField(label=_("This model can see images"), required=False, initial=True)
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
@@ -94,7 +98,7 @@ class FirstAgentForm(forms.Form):
     def is_valid(self) -> bool:
         """A test needs no model, so it is required only here."""
         if super().is_valid() and self.cleaned_data["source"] == "own" and not self.cleaned_data["model"]:
-            self.add_error("model", "List the models and pick one, or type its name.")
+            self.add_error("model", _("List the models and pick one, or type its name."))
         return not self.errors
 
     def create(self) -> Agent:
@@ -103,7 +107,7 @@ class FirstAgentForm(forms.Form):
             values = {"name": model[:100], "model": model, "vision": self.cleaned_data["vision"]}
         else:
             slug = "built-in"
-            values = {"name": "Built-in model", "model": TEXT_MODEL, "vision": True, "context_tokens": 4096}
+            values = {"name": str(_("Built-in model")), "model": TEXT_MODEL, "vision": True, "context_tokens": 4096}
         self.backend.slug = slug if not Backend.objects.filter(slug=slug).exists() else f"{slug}-2"
         self.backend.save()
         return Agent.objects.create(slug="assistant", backend=self.backend, **values)

@@ -7,6 +7,8 @@ from typing import Any, ClassVar, TypeVar, cast
 
 import msgspec
 from django.db import models
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 from msgspec.inspect import DictType
 
 from agents.components import Component
@@ -29,11 +31,11 @@ def convert(value: object, kind: type[T]) -> T:
     try:
         return msgspec.convert(value, kind)
     except msgspec.ValidationError as error:
-        problem, _, path = str(error).partition(" - at `$")
+        problem, _at, path = str(error).partition(" - at `$")
     key = path.strip(".`")
     if field := re.fullmatch(r"Object (contains unknown|missing required) field `(.*)`", problem):
         key = f"{key}.{field[2]}".lstrip(".")
-        problem = "There is no such setting." if "unknown" in field[1] else "This is required."
+        problem = _("There is no such setting.") if "unknown" in field[1] else _("This is required.")
     elif not key and (named := re.fullmatch(r"([a-z_]+) (.*)", problem)):  # Raised by the component itself.
         key, problem = named[1], f"This {named[2]}"
     raise SettingError(key, problem)
@@ -43,7 +45,7 @@ class Configured(models.Model):
     registry: ClassVar[Mapping[str, type[Component]]]
     reference_kinds: ClassVar[tuple[str, ...]] = ()
 
-    use = models.CharField(max_length=100)
+    use = models.CharField(gettext_lazy("use"), max_length=100)
     settings = models.JSONField(default=dict, editable=False)
     secrets = models.TextField(blank=True, editable=False)
 
@@ -64,7 +66,7 @@ class Configured(models.Model):
         values = {s.name: (getattr(component, s.name), s.default) for s in settings if not (s.secret or s.refers)}
         plain = msgspec.json.decode(msgspec.json.encode({k: v for k, (v, default) in values.items() if v != default}))
         if kept and any(s.address and plain.get(s.name) != self.settings.get(s.name) for s in settings):
-            raise SettingError(min(kept), "The address has changed, so this must be given again.")
+            raise SettingError(min(kept), _("The address has changed, so this must be given again."))
         self.use, self.settings, self.secrets = use, plain, seal(secrets)
 
     def refer(self, references: Mapping[str, tuple[str, object]]) -> None:
@@ -74,7 +76,8 @@ class Configured(models.Model):
             rows = self.referable(kind)
             setattr(self, kind, rows.filter(slug=str(slug)).first() if setting else None)
             if setting and not getattr(self, kind):
-                raise SettingError(setting, f"There is no {rows.model._meta.verbose_name} named {slug!r}.")
+                values = {"kind": rows.model._meta.verbose_name, "name": repr(slug)}
+                raise SettingError(setting, _("There is no %(kind)s named %(name)s.") % values)
 
     @classmethod
     def referable(cls, kind: str) -> models.QuerySet[Any]:
@@ -103,7 +106,8 @@ class Configured(models.Model):
 
     def build(self) -> Any:
         if (secrets := unseal(self.secrets)) is None:
-            raise SettingError("", f"The secrets of {self} were stored under another secret key. Enter them again.")
+            problem = _("The secrets of %(name)s were stored under another secret key. Enter them again.")
+            raise SettingError("", problem % {"name": self})
         return self._instantiate(self.use, self.settings, secrets)
 
     def _settings_of(self, use: str) -> tuple[Setting, ...]:
@@ -112,8 +116,9 @@ class Configured(models.Model):
 
     def _component(self, use: str) -> type[Component]:
         if use not in self.registry:
-            problem = f"{use!r} is not installed." if use else "This is required."
-            raise SettingError("use", f"{problem} There is: {', '.join(self.registry)}.")
+            problem = _("%(name)s is not installed.") % {"name": repr(use)} if use else _("This is required.")
+            choices = _("There is: %(names)s.") % {"names": ", ".join(self.registry)}
+            raise SettingError("use", f"{problem} {choices}")
         return self.registry[use]
 
     def _instantiate(self, use: str, settings: Mapping[str, Any], secrets: Mapping[str, Any]) -> Component:
@@ -131,7 +136,7 @@ def _resolve(name: str, secret: object) -> object:
     match secret:
         case {"env": str(variable), **others} if not others:
             if not os.environ.get(variable):
-                raise SettingError(name, f"The environment variable {variable} is not set.")
+                raise SettingError(name, _("The environment variable %(name)s is not set.") % {"name": variable})
             return os.environ[variable]
         case str():
             return secret

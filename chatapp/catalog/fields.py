@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any, cast
 
 from django import forms
+from django.utils.translation import gettext_lazy as _
 from msgspec import inspect
 
 from agents.setting import Setting
@@ -26,8 +27,8 @@ class LinesField(forms.Field):
 def field_for(setting: Setting, model: type[Configured]) -> forms.Field:
     """No field is required here: a form holds every component's, and the chosen component validates its own."""
     common: dict[str, Any] = {
-        "label": setting.title,
-        "help_text": setting.description,
+        "label": _(setting.title),
+        "help_text": _(setting.description),
         "initial": setting.default,
         "required": False,
     }
@@ -43,7 +44,7 @@ def field_for(setting: Setting, model: type[Configured]) -> forms.Field:
             widget = forms.PasswordInput({"autocomplete": "new-password"}, render_value=True)
             return forms.CharField(widget=widget, **common)
         case inspect.StrType() if names := setting.choices:
-            return forms.ChoiceField(choices=lambda: [("", "None"), *((name, name) for name in names())], **common)
+            return forms.ChoiceField(choices=lambda: [("", _("None")), *((name, name) for name in names())], **common)
         case inspect.StrType():
             return forms.CharField(widget=forms.TextInput({"spellcheck": "false", "autocapitalize": "off"}), **common)
         case inspect.BoolType():

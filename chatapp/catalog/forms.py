@@ -1,14 +1,19 @@
 import json
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from django import forms
 from django.core.exceptions import ImproperlyConfigured
+from django.utils.text import format_lazy
+from django.utils.translation import gettext_lazy as _
 
 from agents.registry import connectors
 from chatapp.catalog.configured import Configured, SettingError
 from chatapp.catalog.fields import field_for
 from chatapp.catalog.models import Backend, McpServer, Middleware, Provider, Tool
 from chatapp.catalog.offers import first_error, offered_by, presets
+
+if TYPE_CHECKING:
+    from django_stubs_ext import StrOrPromise
 
 
 class ComponentForm(forms.ModelForm):  # type: ignore[type-arg]
@@ -27,8 +32,8 @@ class ComponentForm(forms.ModelForm):  # type: ignore[type-arg]
         self.initial.update({f"{use}-{name}": value for name, value in self.instance.shown_settings().items()})
         for name, secret in self.instance.stored_secrets(use).items():
             if field := self.fields.get(f"{use}-{name}"):
-                source = f"Read from ${secret['env']}" if isinstance(secret, dict) else "Stored"
-                field.widget.attrs["placeholder"] = f"{source}. Leave blank to keep it."
+                source = _("Read from $%(env)s.") % secret if isinstance(secret, dict) else _("Stored.")
+                field.widget.attrs["placeholder"] = format_lazy("{} {}", source, _("Leave blank to keep it."))
 
     def has_changed(self) -> bool:
         """A new row in which nothing was chosen is no row, wherever it was moved."""
@@ -66,14 +71,14 @@ class ComponentForm(forms.ModelForm):  # type: ignore[type-arg]
         return first_error(self) or offered_by(self.instance)
 
 
-def component_fields(model: type[Configured], label: str) -> type[ComponentForm]:
+def component_fields(model: type[Configured], label: "StrOrPromise") -> type[ComponentForm]:
     """A base for the form of `model`, with the fields of all in its registry that the web may set up."""
     components = {use: component for use, component in model.registry.items() if not component.file_only}
     summaries = {use: (component.__doc__ or "").partition("\n\n")[0] for use, component in components.items()}
     fields: dict[str, forms.Field] = {
         "use": forms.ChoiceField(
             label=label,
-            choices=[("", "Choose…"), *((use, use) for use in summaries)],
+            choices=[("", _("Choose…")), *((use, use) for use in summaries)],
             widget=forms.Select({"data-components": json.dumps(summaries), "autocomplete": "off"}),
         )
     }
@@ -85,8 +90,8 @@ def component_fields(model: type[Configured], label: str) -> type[ComponentForm]
             except TypeError as error:
                 raise ImproperlyConfigured(f"{component.__module__}.{component.__name__}: {error}") from None
             if setting.secret:
-                remove = forms.BooleanField(label=f"Remove the stored {setting.title}", required=False)
-                own[f"{use}-{setting.name}-remove"] = remove
+                remove = format_lazy(_("Remove the stored {secret}"), secret=_(setting.title))
+                own[f"{use}-{setting.name}-remove"] = forms.BooleanField(label=remove, required=False)
         for field in own.values():
             field.widget.attrs["data-component"] = use
         fields |= own
@@ -100,14 +105,15 @@ def _preset_field() -> forms.ChoiceField:
         for name, (use, values) in presets().items()
     }
     return forms.ChoiceField(
+        label=_("Preset"),
         required=False,
-        choices=[("", "Other"), *((name, name) for name in filled)],
+        choices=[("", _("Other")), *((name, name) for name in filled)],
         widget=forms.Select({"data-presets": json.dumps(filled)}),
-        help_text="Fills in the settings for a well-known service.",
+        help_text=_("Fills in the settings for a well-known service."),
     )
 
 
-class BackendForm(component_fields(Backend, "Connector")):  # type: ignore[misc]
+class BackendForm(component_fields(Backend, _("Connector"))):  # type: ignore[misc]
     preset = _preset_field()
 
     class Meta:
@@ -118,30 +124,30 @@ class BackendForm(component_fields(Backend, "Connector")):  # type: ignore[misc]
         use: str = self.cleaned_data["use"]
         if self.instance.pk and connectors[use].is_remote != self.instance.is_remote and self.instance.agents.exists():
             raise forms.ValidationError(
-                "Its agents are set up for another kind. Add a new backend, and move them to it."
+                _("Its agents are set up for another kind. Add a new backend, and move them to it.")
             )
         return use
 
 
-class McpServerForm(component_fields(McpServer, "Transport")):  # type: ignore[misc]
+class McpServerForm(component_fields(McpServer, _("Transport"))):  # type: ignore[misc]
     class Meta:
         model = McpServer
         fields = ["slug"]
 
 
-class ToolForm(component_fields(Tool, "Tool")):  # type: ignore[misc]
+class ToolForm(component_fields(Tool, _("Tool"))):  # type: ignore[misc]
     class Meta:
         model = Tool
         fields = ["position"]
 
 
-class MiddlewareForm(component_fields(Middleware, "Middleware")):  # type: ignore[misc]
+class MiddlewareForm(component_fields(Middleware, _("Middleware"))):  # type: ignore[misc]
     class Meta:
         model = Middleware
         fields = ["position"]
 
 
-class ProviderForm(component_fields(Provider, "Provider")):  # type: ignore[misc]
+class ProviderForm(component_fields(Provider, _("Provider"))):  # type: ignore[misc]
     class Meta:
         model = Provider
         fields = ["position"]

@@ -6,6 +6,7 @@ from typing import Any
 from asgiref.sync import async_to_sync
 from django import forms
 from django.core.exceptions import NON_FIELD_ERRORS
+from django.utils.translation import gettext
 
 from agents import Cause, RunError
 from agents.registry import connectors
@@ -36,6 +37,9 @@ def offered_by(service: Configured) -> dict[str, Any]:
             return {"models": async_to_sync(service.build().models)()}
         tools = async_to_sync(service.build().list_tools)()
         return {"tools": [{"name": name, "description": tool.description} for name, tool in tools.items()]}
-    except (RunError, SettingError) as error:
+    except SettingError as error:
+        problem = str(error)
+    except RunError as error:
         # Whoever asks is the admin that the explanation would send for.
-        return {"error": str(error).removeprefix(Cause.SETUP.explanation).replace("`", "").strip()}
+        problem = f"{gettext(error.explanation.removeprefix(Cause.SETUP.explanation))} {error.detail}"
+    return {"error": problem.replace("`", "").strip()}

@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from django.utils.translation import gettext as _
+
 from agents import registry
 from agents.components import Layer
 from chatapp.catalog.models import Agent, Stacked
@@ -21,8 +23,8 @@ def outline(agent: Agent) -> dict[str, list[Box]]:
     def at(level: str) -> list[Box]:
         return _boxes(row for row in layers if registry.middleware.get(row.use, Layer).level == level)
 
-    window = f"{agent.context_tokens:,} tokens" if agent.context_tokens else "all of it"
-    output = [Box("output", "checks the schema", built_in=True)] if agent.output_schema.strip() else []
+    window = _("%(count)s tokens") % {"count": f"{agent.context_tokens:,}"} if agent.context_tokens else _("all of it")
+    output = [Box("output", _("checks the schema"), built_in=True)] if agent.output_schema.strip() else []
     is_remote = agent.backend.is_remote
     retry = [] if is_remote or any(row.use == "retry" for row in layers) else [Box("retry", built_in=True)]
     return {
@@ -35,11 +37,11 @@ def outline(agent: Agent) -> dict[str, list[Box]]:
 
 
 def _boxes(rows: Iterable[Stacked]) -> list[Box]:
-    return [Box(row.use, _note(row) if row.use in row.registry else "not installed") for row in rows]
+    return [Box(row.use, _note(row) if row.use in row.registry else _("not installed")) for row in rows]
 
 
 def _note(row: Stacked) -> str:
     values = {setting.name: setting.default for setting in row.registry[row.use].settings()} | row.settings
     named = [service.slug for service in row.references(row.use).values()]
     picked = [row.settings["model"]] if "model" in row.settings else row.settings.get("names", [])
-    return ", ".join([*named, *picked, *["asks first"] * bool(values.get("approval"))])
+    return ", ".join([*named, *picked, *[_("asks first")] * bool(values.get("approval"))])

@@ -3,6 +3,7 @@
 import json
 
 from django.core.exceptions import ValidationError
+from django.utils.translation import gettext as _
 
 from agents import Output
 
@@ -11,11 +12,11 @@ MAX_LENGTH = 100_000
 
 def output(text: str) -> Output:
     if len(text) > MAX_LENGTH:
-        raise ValueError(f"This is longer than {MAX_LENGTH:,} characters.")
+        raise ValueError(_("This is longer than %(count)s characters.") % {"count": f"{MAX_LENGTH:,}"})
     try:
         schema = json.loads(text)
     except json.JSONDecodeError as error:
-        raise ValueError(f"This is not JSON: {error}.") from None
+        raise ValueError(_("This is not JSON: %(error)s.") % {"error": error}) from None
     # An example of the answer, or a vendor's wrapper around a schema, is a valid schema that anything fits.
     if not isinstance(schema, dict) or not schema.keys() & {
         "type",
@@ -26,7 +27,8 @@ def output(text: str) -> Output:
         "allOf",
         "$ref",
     }:
-        raise ValueError('A schema says what it describes, as in {"type": "object", "properties": {…}}.')
+        example = '{"type": "object", "properties": {…}}'
+        raise ValueError(_("A schema says what it describes, as in %(example)s.") % {"example": example})
     return Output.of_schema(schema)
 
 
@@ -37,4 +39,4 @@ def validate(text: str) -> None:
     except ValueError as error:
         raise ValidationError(str(error)) from None
     except RecursionError:
-        raise ValidationError("This is nested too deeply.") from None
+        raise ValidationError(_("This is nested too deeply.")) from None

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import msgspec
+from django.utils.translation import gettext, gettext_noop
 
 from agents import Finish, RefusedError, RunError, Usage
 from agents.components import Component
@@ -84,16 +85,16 @@ def _problem(step: Step) -> str:
     """An error is told once, at the step where it arose."""
     if step.error and not any(child.error is step.error for child in step.children):
         if isinstance(step.error, RefusedError):
-            return "Refused"
-        return step.error.explanation if isinstance(step.error, RunError) else "Failed"
+            return gettext_noop("Refused")
+        return step.error.explanation if isinstance(step.error, RunError) else gettext_noop("Failed")
     if step.kind == "tool" and Finish("failed") in step.updates:
-        return "Failed"
-    return "Stopped" if step.stopped and step.kind in ("model", "tool") else ""
+        return gettext_noop("Failed")
+    return gettext_noop("Stopped") if step.stopped and step.kind in ("model", "tool") else ""
 
 
 def _changes(step: Step) -> list[Change]:
     if step.kind == "model" and isinstance(step.error, RunError) and step.error.detail:
-        return [Change("The backend said", after=step.error.detail)]
+        return [Change(gettext("The backend said"), after=step.error.detail)]
     return list(changes_of(step)) if step.kind == "layer" else []
 
 

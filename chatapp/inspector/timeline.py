@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 import msgspec
+from django.utils.translation import gettext as _
 
 from chatapp.conversations.models import Turn
 from chatapp.inspector import pieces, prices, recording
@@ -24,6 +25,11 @@ class Line:
     @property
     def indent(self) -> int:
         return min(self.row.depth, MAX_INDENT)
+
+    @property
+    def purpose(self) -> str:
+        purposes = {"summary": _("summary"), "title": _("title"), "moderation": _("moderation")}
+        return purposes.get(self.row.purpose, self.row.purpose)
 
     @property
     def duration(self) -> str:
@@ -59,7 +65,8 @@ class Timeline:
         known = [line.cost for line in self.model_calls if line.cost is not None]
         # A call that never said a word costs nothing. One that was stopped does, but its tokens were not counted.
         unknown = any(line.cost is None and line.row.spoke for line in self.model_calls)
-        return f"{'At least ' * unknown}{_dollars(sum(known, Decimal()))}" if known else ""
+        price = _dollars(sum(known, Decimal())) if known else ""
+        return _("At least %(price)s") % {"price": price} if price and unknown else price
 
     def _lines(self, rows: list[Row]) -> list[Line]:
         span = max(0.1, *(row.ended for row in rows))
@@ -72,7 +79,9 @@ class Timeline:
 
 
 def _duration(milliseconds: float) -> str:
-    return f"{milliseconds / 1000:,.2f} s" if milliseconds >= 1000 else f"{milliseconds:.{int(milliseconds < 10)}f} ms"
+    if milliseconds >= 1000:
+        return _("%(seconds)s s") % {"seconds": f"{milliseconds / 1000:,.2f}"}
+    return _("%(milliseconds)s ms") % {"milliseconds": f"{milliseconds:.{int(milliseconds < 10)}f}"}
 
 
 def _dollars(cost: Decimal | None) -> str:

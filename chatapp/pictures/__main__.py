@@ -1,5 +1,6 @@
 """The child process: reads a file from standard input, and writes a header line and the picture, or a refusal."""
 
+import json
 import os
 import sys
 
@@ -13,7 +14,7 @@ def main() -> int:
     try:
         picture = _make(sys.argv[1], sys.stdin.buffer.read())
     except UnreadableError as error:
-        sys.stdout.buffer.write(str(error).encode())
+        sys.stdout.buffer.write(json.dumps(error.args).encode())
         return REFUSED
     sys.stdout.buffer.write(f"{picture.media_type} {picture.width} {picture.height}\n".encode() + picture.data)
     return 0

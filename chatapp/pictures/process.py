@@ -4,6 +4,7 @@ A thread would not do: resvg holds the GIL for as long as it draws, a thread can
 limit, and a decoder that crashed in one would take the server with it.
 """
 
+import json
 import os
 import subprocess
 import sys
@@ -12,7 +13,7 @@ from tempfile import TemporaryDirectory, TemporaryFile
 from threading import BoundedSemaphore
 
 from .limits import MAX_AT_ONCE, MAX_BYTES, MAX_DIAGRAM_SECONDS, MAX_SECONDS, MAX_SIDE
-from .picture import TOO_COMPLEX, Picture, UnreadableError
+from .picture import TOO_COMPLEX, Picture, UnreadableError, gettext_noop
 
 # The child's exit status when it writes a reason in place of a picture.
 REFUSED = 65
@@ -29,11 +30,14 @@ def normalise(data: bytes, side: int = MAX_SIDE) -> Picture:
     Safe to call from any thread. Blocks for up to `MAX_SECONDS` for its turn, and as long again for the work.
     """
     if not data:
-        raise UnreadableError("is empty.")
+        # Translators: This follows a file's name.
+        raise UnreadableError(gettext_noop("is empty."))
     if len(data) > MAX_BYTES:
-        raise UnreadableError(f"is larger than {MAX_BYTES // 1024**2} MB.")
+        # Translators: This follows a file's name.
+        raise UnreadableError(gettext_noop("is larger than %(size)s MB."), {"size": str(MAX_BYTES // 1024**2)})
     if not _turns.acquire(timeout=MAX_SECONDS):
-        raise UnreadableError("was not read, because the server is busy with other images. Try again.")
+        # Translators: This follows a file's name.
+        raise UnreadableError(gettext_noop("was not read, because the server is busy with other images. Try again."))
     try:
         return _picture_from(data, str(side), MAX_SECONDS)
     finally:
@@ -66,11 +70,12 @@ def _picture_from(data: bytes, job: str, seconds: float) -> Picture:
     except subprocess.TimeoutExpired:
         raise UnreadableError(TOO_COMPLEX) from None
     if child.returncode == REFUSED:
-        raise UnreadableError(child.stdout.decode())
+        raise UnreadableError(*json.loads(child.stdout))
     if child.returncode < 0:  # Native code aborts when it is denied memory.
         raise UnreadableError(TOO_COMPLEX)
     if child.returncode:  # Its traceback is on the server's standard error.
-        raise UnreadableError("could not be read. Try a screenshot or another format.")
+        # Translators: This follows a file's name.
+        raise UnreadableError(gettext_noop("could not be read. Try a screenshot or another format."))
     header, _, data = child.stdout.partition(b"\n")
     media_type, width, height = header.decode().split()
     return Picture(data, media_type, int(width), int(height))

@@ -7,7 +7,7 @@ import pi_heif
 from PIL import AvifImagePlugin, IcoImagePlugin, Image, TiffImagePlugin, WebPImagePlugin
 
 from .limits import MAX_PIXELS, MAX_SIDE
-from .picture import UnreadableError
+from .picture import UnreadableError, gettext_noop
 
 # Pillow knows dozens more, some little tested and some read by running another program. JPEG includes MPO.
 FORMATS = (
@@ -38,7 +38,9 @@ def decode(data: bytes) -> Image.Image:
     """The file's first or primary frame."""
     image = Image.open(BytesIO(data), formats=FORMATS)
     if (pixels := image.width * image.height) > MAX_PIXELS:
-        raise UnreadableError(f"has {math.ceil(pixels / 1e6):,} megapixels; the limit is {MAX_PIXELS // 10**6}.")
+        values = {"count": f"{math.ceil(pixels / 1e6):,}", "limit": str(MAX_PIXELS // 10**6)}
+        # Translators: This follows a file's name.
+        raise UnreadableError(gettext_noop("has %(count)s megapixels; the limit is %(limit)s."), values)
     # A JPEG can be decoded at as little as an eighth of its size, in a fraction of the time and memory.
     scale = MAX_SIDE / max(image.size)
     image.draft(None, (math.ceil(image.width * scale), math.ceil(image.height * scale)))

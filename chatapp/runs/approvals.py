@@ -1,5 +1,7 @@
 """What becomes of a reply that is waiting. Both functions run while its conversation is locked."""
 
+from django.utils.translation import gettext as _
+
 from agents import calls
 from chatapp.conversations.models import Status, Turn
 from chatapp.runs.protocol import Decide, RefusalError
@@ -12,12 +14,14 @@ def decide(reply: Turn | None, command: Decide, username: str) -> bool:
         if call.decided_by:
             if command.allow == (call.state != "denied"):
                 return False
-            raise RefusalError(f"That call has already been {'denied' if command.allow else 'allowed'}.")
+            raise RefusalError(
+                _("That call has already been denied.") if command.allow else _("That call has already been allowed.")
+            )
         if reply.status == Status.WAITING and call in calls.waiting(reply.message):
             reply.message = calls.decide(reply.message, call.id, allow=command.allow, by=username)
             _leave_waiting(reply, Status.STREAMING)
             return True
-    raise RefusalError("That call is no longer waiting for approval.")
+    raise RefusalError(_("That call is no longer waiting for approval."))
 
 
 def abandon(reply: Turn) -> None:
@@ -28,5 +32,5 @@ def abandon(reply: Turn) -> None:
 
 def _leave_waiting(reply: Turn, status: Status) -> None:
     if not Turn.objects.filter(pk=reply.pk, status=Status.WAITING).update(message=reply.message, status=status):
-        raise RefusalError("The reply changed at the same moment.", busy=True)
+        raise RefusalError(_("The reply changed at the same moment."), busy=True)
     reply.status = status

@@ -4,6 +4,7 @@ import asyncio
 import logging
 from typing import Any
 
+from django.utils.translation import gettext_noop
 from msgspec.structs import replace
 
 from agents import BackendError, Cause, File, Image, Message, RefusedError, RunError, calls
@@ -34,7 +35,7 @@ def _judge(message: Message, reading: asyncio.Task[Status]) -> tuple[Status, dic
     if finish == "filtered":
         return Status.FAILED, {"explanation": Cause.FILTERED.explanation}
     if not message.text.strip() and not any(isinstance(part, Image | File) for part in message.parts):
-        return Status.FAILED, {"explanation": "The model gave an empty reply."}
+        return Status.FAILED, {"explanation": gettext_noop("The model gave an empty reply.")}
     return Status.COMPLETE, None
 
 
@@ -48,6 +49,6 @@ def _describe(error: BaseException, agent: str) -> dict[str, Any]:
         return {"explanation": error.explanation, "detail": error.detail, "refused": isinstance(error, RefusedError)}
     logger.error("A reply of %s failed.", agent, exc_info=error)
     return {
-        "explanation": "Something went wrong in Parley.",
+        "explanation": gettext_noop("Something went wrong in Parley."),
         "detail": f"{type(error).__name__}: see the server's log.",
     }

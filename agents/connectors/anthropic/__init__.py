@@ -15,6 +15,7 @@ from agents.connectors.endpoint import REPLAY, Encoder, Endpoint
 from agents.connectors.openai_style import model_ids
 from agents.pipeline import Request
 from agents.registry import connectors
+from agents.translation import translatable as _
 
 VERSION = "2026-10-21"
 BINDING_BETA = "thinking-binding-controls-2026-08-01"
@@ -36,13 +37,16 @@ class Anthropic(Endpoint, frozen=True, kw_only=True):
     }
     presets = {"Anthropic": {"base_url": "https://api.anthropic.com"}}
 
-    base_url: Annotated[Address, Meta(title="Base URL", description="The API's address, without /v1.")]
+    base_url: Annotated[Address, Meta(title=_("Base URL"), description=_("The API's address, without /v1."))]
     cache: Annotated[
         Literal["5m", "1h", "off"],
-        Meta(title="Prompt cache", description="How long a prompt is kept. Writing costs extra, and reading a tenth."),
+        Meta(
+            title=_("Prompt cache"),
+            description=_("How long a prompt is kept. Writing costs extra, and reading a tenth."),
+        ),
     ] = "5m"
     key_header: Annotated[
-        Literal["x-api-key", "Authorization"], Meta(description="Some gateways want the key as a bearer token.")
+        Literal["x-api-key", "Authorization"], Meta(description=_("Some gateways want the key as a bearer token."))
     ] = "x-api-key"
 
     def mended(self, url: str) -> str:

@@ -18,6 +18,7 @@ from agents.connectors.gemini.response import GeminiReader
 from agents.errors import BackendError, Cause
 from agents.pipeline import Request, Stream
 from agents.registry import connectors
+from agents.translation import translatable as _
 
 _QUOTA = re.compile(r"metric: (\S+), limit: (\d{1,12})")
 
@@ -46,7 +47,7 @@ class Gemini(Endpoint, frozen=True, kw_only=True):
     presets = {"Gemini": {"base_url": "https://generativelanguage.googleapis.com/v1beta"}}
 
     base_url: Annotated[
-        Address, Meta(title="Base URL", description="The API's address. Only /v1beta has the -latest aliases.")
+        Address, Meta(title=_("Base URL"), description=_("The API's address. Only /v1beta has the -latest aliases."))
     ]
 
     def mended(self, url: str) -> str:

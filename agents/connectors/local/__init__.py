@@ -15,6 +15,7 @@ from agents.connectors.local import process
 from agents.connectors.local.job import Job
 from agents.pipeline import Request, Stream
 from agents.registry import connectors
+from agents.translation import translatable as _
 
 TEXT_MODEL = "HuggingFaceTB/SmolLM2-360M-Instruct"
 SMALLEST_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -30,14 +31,16 @@ class Local(Connector, frozen=True):
     A model is named by its Hugging Face id, or by a folder that holds the same files.
     """
 
-    notice = "This is a tiny built-in model that runs on this server. It is often wrong."
+    notice = _("This is a tiny built-in model that runs on this server. It is often wrong.")
     takes_tools = False
 
     vision_model: Annotated[
         str,
         Meta(
-            description="Answers a message with images, and the two messages after it. A Hugging Face id or a folder."
-            " Leave it empty to send images to the agent's own model."
+            description=_(
+                "Answers a message with images, and the two messages after it. A Hugging Face id or a folder."
+                " Leave it empty to send images to the agent's own model."
+            )
         ),
     ] = VISION_MODEL
 

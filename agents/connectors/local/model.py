@@ -11,6 +11,7 @@ from agents.connectors.local import decoder, encoder
 from agents.connectors.local.architecture import Decoder, Idefics, read_architecture
 from agents.connectors.local.graph import Floats
 from agents.connectors.local.prompt import Prompt
+from agents.translation import translatable as _
 from agents.updates import Progress
 
 # Attention needs memory for new tokens times all tokens, so a prompt is read a few at a time.
@@ -65,7 +66,7 @@ class Model:
             for rows, image in zip(slots, context.prompt.images, strict=True):
                 embeddings[rows] = yield from self._look(model, image)
         for start in range(0, len(tokens), TOKENS_PER_STEP):
-            yield Progress("Reading the conversation", start / len(tokens))
+            yield Progress(_("Reading the conversation"), start / len(tokens))
             step = slice(start, start + TOKENS_PER_STEP)
             logits = self._advance(context, tokens[step], embeddings[step])
         return logits
@@ -94,7 +95,7 @@ class Model:
         x = encoder.pixels(model.encoder, image)
         stages = encoder.stages(model.encoder, self._folder)
         for done, stage in enumerate(stages):
-            yield Progress("Looking at the image", done / len(stages))
+            yield Progress(_("Looking at the image"), done / len(stages))
             # A stage loads much faster than it runs, so none is kept in memory.
             [x] = _session(stage).run(None, {"x": x})
         return x

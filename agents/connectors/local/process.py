@@ -20,6 +20,7 @@ from agents.connectors.local.job import Failure, Job
 from agents.errors import BackendError, Cause
 from agents.parts import Update
 from agents.pipeline import Stream
+from agents.translation import translatable as _
 from agents.updates import Finish, Progress
 
 IDLE_SECONDS = 600.0
@@ -46,7 +47,7 @@ async def run(job: Job) -> Stream:
     with _lock:
         if _current is None or _current.retired:
             _current = WorkerProcess()
-            inbox.put_nowait(Progress("Starting the built-in model"))
+            inbox.put_nowait(Progress(_("Starting the built-in model")))
         worker = _current
         number = worker.submit(job, lambda event: loop.call_soon_threadsafe(inbox.put_nowait, event))
     try:

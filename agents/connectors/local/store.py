@@ -21,6 +21,7 @@ from agents.connectors.local.architecture import CONFIG, TOKENIZER, WEIGHTS, rea
 from agents.connectors.local.conversion import convert
 from agents.connectors.local.prompt import Template
 from agents.errors import BackendError, Cause
+from agents.translation import translatable as _
 from agents.updates import Progress
 
 FORMAT = "v1"
@@ -60,7 +61,7 @@ def obtain(model: str, store: Path) -> Generator[Progress, None, Path]:
 def _posted(bulletin: Path) -> Progress:
     with suppress(OSError, msgspec.DecodeError):
         return msgspec.json.decode(bulletin.read_bytes(), type=Progress)
-    return Progress("Preparing the built-in model")
+    return Progress(_("Preparing the built-in model"))
 
 
 def _install(model: str, source: Path | None, ready: Path, partial: Path) -> Generator[Progress, None, None]:

@@ -13,6 +13,7 @@ from agents.connectors.ollama.request import encode
 from agents.connectors.ollama.response import OllamaReader
 from agents.pipeline import Request
 from agents.registry import connectors
+from agents.translation import translatable as _
 
 
 class _Model(msgspec.Struct):
@@ -32,9 +33,9 @@ class Ollama(Endpoint, frozen=True, kw_only=True):
     takes_image_urls = False
     presets = {"Ollama": {"base_url": "http://127.0.0.1:11434"}, "Ollama cloud": {"base_url": "https://ollama.com"}}
 
-    base_url: Annotated[Address, Meta(title="Base URL", description="The server's address, without /api or /v1.")]
+    base_url: Annotated[Address, Meta(title=_("Base URL"), description=_("The server's address, without /api or /v1."))]
     context_tokens: Annotated[
-        int, Meta(ge=256, description="The window of an agent that sets none. A larger one takes more memory.")
+        int, Meta(ge=256, description=_("The window of an agent that sets none. A larger one takes more memory."))
     ] = 16_384
 
     def mended(self, url: str) -> str:

@@ -11,10 +11,11 @@ from agents.connectors.openai_chat.response import ChatReader
 from agents.connectors.openai_style import OpenAIStyle
 from agents.pipeline import Request
 from agents.registry import connectors
+from agents.translation import translatable as _
 
 TokenLimitField = Annotated[
     Literal["max_tokens", "max_completion_tokens"],
-    Meta(description="OpenAI's reasoning models refuse max_tokens; Ollama and Mistral do not know the other."),
+    Meta(description=_("OpenAI's reasoning models refuse max_tokens; Ollama and Mistral do not know the other.")),
 ]
 
 
@@ -47,7 +48,7 @@ class OpenAIChat(OpenAIStyle, frozen=True, kw_only=True):
     token_limit_field: TokenLimitField = "max_tokens"
     call_ids: Annotated[
         Literal["any", "nine characters"],
-        Meta(title="Tool call ids", description="Mistral takes only ids of nine letters and digits."),
+        Meta(title=_("Tool call ids"), description=_("Mistral takes only ids of nine letters and digits.")),
     ] = "any"
 
     def path(self, model: str) -> str:

@@ -11,9 +11,11 @@ from agents.connectors.openai_responses.response import ResponsesReader
 from agents.connectors.openai_style import OpenAIStyle
 from agents.pipeline import Request
 from agents.registry import connectors
+from agents.translation import translatable as _
 
 Draws = Annotated[
-    bool, Meta(title="Can draw images", description="Offers the model OpenAI's image tool, which is charged apart.")
+    bool,
+    Meta(title=_("Can draw images"), description=_("Offers the model OpenAI's image tool, which is charged apart.")),
 ]
 
 

@@ -11,6 +11,7 @@ from agents.connectors.openai_responses.request import NAME, output_limit
 from agents.connectors.reader import Reader
 from agents.connectors.text import storable
 from agents.pipeline import Request
+from agents.translation import translatable as _
 from agents.updates import Notice, Usage
 
 
@@ -120,7 +121,7 @@ class ResponsesReader(Reader):
         elif item.type == "function_call":
             self.wait_for_call(item.name or "")
         elif item.type == "image_generation_call":
-            self.wait_for("Drawing an image")
+            self.wait_for(_("Drawing an image"))
 
     def _finish(self, item: _Item) -> None:
         if item.type not in self._streamed:

@@ -20,6 +20,7 @@ from agents.parts import Native
 from agents.pipeline import Request, Stream
 from agents.registry import connectors, installed
 from agents.tool import Tool
+from agents.translation import translatable as _
 from agents.updates import Notice
 
 if TYPE_CHECKING:
@@ -56,13 +57,15 @@ class SemanticKernel(Connector, frozen=True, kw_only=True):
 
     kernel: Annotated[
         str,
-        Meta(description="A registered kernel. With one, leave out the address and key.", extra={"choices": kernels}),
+        Meta(
+            description=_("A registered kernel. With one, leave out the address and key."), extra={"choices": kernels}
+        ),
     ] = ""
-    service: Annotated[Literal["openai", "azure"], Meta(description="What a new kernel is built on.")] = "openai"
-    base_url: Annotated[Address, Meta(title="Base URL", description="That service's address.")] = ""
+    service: Annotated[Literal["openai", "azure"], Meta(description=_("What a new kernel is built on."))] = "openai"
+    base_url: Annotated[Address, Meta(title=_("Base URL"), description=_("That service's address."))] = ""
     api_key: ApiKey = ""
     token_limit_field: TokenLimitField = "max_tokens"
-    stream: Annotated[bool, Meta(description="Turn it off for a service that cannot stream.")] = True
+    stream: Annotated[bool, Meta(description=_("Turn it off for a service that cannot stream."))] = True
     timeout: Silence = 600.0
     proxy: Proxy = ""
 

@@ -11,6 +11,7 @@ from agents.components import Address, Secret, TokenHeader
 from agents.connectors.events import MAX_EVENT_BYTES
 from agents.mcp.server import Server
 from agents.registry import mcp_transports
+from agents.translation import translatable as _
 
 if TYPE_CHECKING:
     from httpx2 import AsyncClient, Response
@@ -24,8 +25,8 @@ class Http(Server, frozen=True):
 
     max_sessions = 500
 
-    url: Annotated[Address, Meta(title="URL", description="The server's endpoint. It often ends in /mcp.")]
-    token: Annotated[Secret, Meta(description="If the server wants one.")] = ""
+    url: Annotated[Address, Meta(title=_("URL"), description=_("The server's endpoint. It often ends in /mcp."))]
+    token: Annotated[Secret, Meta(description=_("If the server wants one."))] = ""
     header: TokenHeader = "Authorization"
 
     def __post_init__(self) -> None:

@@ -5,6 +5,7 @@ from msgspec import Meta
 
 from agents.mcp.server import Server
 from agents.registry import mcp_transports
+from agents.translation import translatable as _
 
 
 @mcp_transports.register("stdio")
@@ -14,10 +15,12 @@ class Stdio(Server, frozen=True):
     file_only = True
     max_sessions = 32
 
-    command: Annotated[str, Meta(min_length=1, description="The program. No shell reads it.", extra={"address": True})]
-    args: Annotated[tuple[str, ...], Meta(description="Its arguments.", extra={"address": True})] = ()
+    command: Annotated[
+        str, Meta(min_length=1, description=_("The program. No shell reads it."), extra={"address": True})
+    ]
+    args: Annotated[tuple[str, ...], Meta(description=_("Its arguments."), extra={"address": True})] = ()
     env: Annotated[
-        dict[str, str], Meta(description="Its environment, besides PATH, HOME and the like.", extra={"secret": True})
+        dict[str, str], Meta(description=_("Its environment, besides PATH, HOME and the like."), extra={"secret": True})
     ] = {}
 
     def transport(self) -> AbstractAsyncContextManager[Any]:

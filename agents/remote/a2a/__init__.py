@@ -12,6 +12,7 @@ from agents.components import Address, Proxy, Secret, Silence, TokenHeader
 from agents.pipeline import Stream
 from agents.registry import connectors
 from agents.remote.conversation import Remote, Turn
+from agents.translation import translatable as _
 
 
 @connectors.register("a2a")
@@ -21,8 +22,8 @@ class A2A(Remote, frozen=True, kw_only=True):
     extra = "a2a"
     presets = {"A2A agent": {}}
 
-    base_url: Annotated[Address, Meta(title="URL", description="The agent's address, or that of its card.")]
-    token: Annotated[Secret, Meta(description="If the agent wants one.")] = ""
+    base_url: Annotated[Address, Meta(title=_("URL"), description=_("The agent's address, or that of its card."))]
+    token: Annotated[Secret, Meta(description=_("If the agent wants one."))] = ""
     header: TokenHeader = "Authorization"
     timeout: Silence = 600.0
     proxy: Proxy = ""

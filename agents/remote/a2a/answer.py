@@ -13,13 +13,14 @@ from agents.connectors.text import storable
 from agents.errors import RunError
 from agents.parts import Thought, Update
 from agents.remote.speech import Speech, attachment
+from agents.translation import translatable as _
 from agents.updates import Finish, Notice, Progress
 
 WAITING = (TaskState.TASK_STATE_INPUT_REQUIRED, TaskState.TASK_STATE_AUTH_REQUIRED)
 _FAILURES = {
-    TaskState.TASK_STATE_FAILED: "The remote agent's task failed.",
-    TaskState.TASK_STATE_REJECTED: "The remote agent declined the task.",
-    TaskState.TASK_STATE_CANCELED: "The remote agent's task was cancelled.",
+    TaskState.TASK_STATE_FAILED: _("The remote agent's task failed."),
+    TaskState.TASK_STATE_REJECTED: _("The remote agent declined the task."),
+    TaskState.TASK_STATE_CANCELED: _("The remote agent's task was cancelled."),
 }
 _ENDS = (TaskState.TASK_STATE_COMPLETED, *WAITING, *_FAILURES)
 
@@ -73,9 +74,9 @@ class Answer:
         # Some agents give their whole answer as reports of progress.
         updates = [] if self._speech or self._files_told else self._speech.append("", "".join(self._thoughts))
         if state == TaskState.TASK_STATE_AUTH_REQUIRED:
-            updates.append(Notice("The agent is waiting for you to authorise it. Send a message once you have."))
+            updates.append(Notice(_("The agent is waiting for you to authorise it. Send a message once you have.")))
         elif state in WAITING:
-            updates.append(Notice("The agent is waiting for your answer."))
+            updates.append(Notice(_("The agent is waiting for your answer.")))
         return [*updates, Finish()]
 
     def _read_status(self, status: TaskStatus) -> list[Update]:

@@ -15,6 +15,7 @@ from agents.errors import BackendError, Cause
 from agents.pipeline import Stream
 from agents.registry import connectors
 from agents.remote.conversation import Remote, Turn
+from agents.translation import translatable as _
 
 
 @connectors.register("copilot-studio")
@@ -25,12 +26,12 @@ class CopilotStudio(Remote, frozen=True, kw_only=True):
     presets = {"Copilot Studio agent": {}}
 
     base_url: Annotated[
-        Address, Meta(title="Connection string", description="In Copilot Studio, under Channels and Native app.")
+        Address, Meta(title=_("Connection string"), description=_("In Copilot Studio, under Channels and Native app."))
     ]
     tenant_id: entra.TenantId
     client_id: entra.ClientId
     client_secret: Annotated[
-        Secret, Meta(description="With one, nobody signs in. Microsoft allows that only for some anonymous agents.")
+        Secret, Meta(description=_("With one, nobody signs in. Microsoft allows that only for some anonymous agents."))
     ] = ""
     authority: entra.Authority = entra.AUTHORITY
     timeout: Silence = 600.0

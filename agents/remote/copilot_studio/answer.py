@@ -7,6 +7,7 @@ from typing import Any
 from agents.connectors.text import storable
 from agents.parts import Update
 from agents.remote.speech import Speech, attachment
+from agents.translation import translatable as _
 from agents.updates import Notice, Progress
 
 Json = dict[str, Any]
@@ -54,7 +55,7 @@ class Answer:
         if url := item.get("contentUrl"):
             return self._speech.interrupt(attachment(item.get("name", ""), item.get("contentType", ""), url=url))
         said = self._speech.append(next(self._numbers), "\n\n".join(_words(item.get("content"))))
-        return [*said, Notice("The agent sent a card. Only its text is shown.")]
+        return [*said, Notice(_("The agent sent a card. Only its text is shown."))]
 
 
 def _sources(activity: Json, text: str) -> Iterator[str]:

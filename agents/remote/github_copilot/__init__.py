@@ -18,6 +18,7 @@ from agents.pipeline import Stream
 from agents.registry import connectors
 from agents.remote.conversation import Remote, Turn
 from agents.storage import data_dir
+from agents.translation import translatable as _
 
 
 def home() -> Path:
@@ -34,15 +35,18 @@ class GitHubCopilot(Remote, frozen=True, kw_only=True):
     extra = "github-copilot"
     presets = {"GitHub Copilot": {}}
 
-    token: Annotated[Secret, Meta(title="GitHub token", description="With the permission Copilot Requests.")] = ""
+    token: Annotated[Secret, Meta(title=_("GitHub token"), description=_("With the permission Copilot Requests."))] = ""
     base_url: Annotated[
         Address,
-        Meta(title="Base URL", description="In place of a token: a Chat Completions server. GitHub is then not asked."),
+        Meta(
+            title=_("Base URL"),
+            description=_("In place of a token: a Chat Completions server. GitHub is then not asked."),
+        ),
     ] = ""
-    api_key: Annotated[Secret, Meta(title="API key", description="That server's, if it needs one.")] = ""
+    api_key: Annotated[Secret, Meta(title=_("API key"), description=_("That server's, if it needs one."))] = ""
     timeout: Silence = 600.0
     proxy: Proxy = ""
-    command: Annotated[Command, Meta(min_length=1, description="The CLI, by name or path.")] = "copilot"
+    command: Annotated[Command, Meta(min_length=1, description=_("The CLI, by name or path."))] = "copilot"
 
     def __post_init__(self) -> None:
         require_one(("token", self.token), ("the base URL of a model server", self.base_url))

@@ -19,6 +19,7 @@ from agents.pipeline import Stream
 from agents.remote.conversation import ForgottenError, Turn
 from agents.remote.github_copilot.cli import answers, explained, running
 from agents.remote.speech import Speech
+from agents.translation import translatable as _
 from agents.updates import Finish, Progress, Usage
 
 if TYPE_CHECKING:
@@ -129,7 +130,7 @@ class _Answer:
                 self._utterance += 1
                 return [] if self._speech.said(key) else self._speech.append(key, event.content)
             case events.AssistantTurnRetryData():
-                return [*self._speech.retract(key), Progress("Copilot is trying again")]
+                return [*self._speech.retract(key), Progress(_("Copilot is trying again"))]
             case events.AssistantUsageData():
                 self.finish = Finish("length" if event.finish_reason == "length" else "stop", storable(event.model))
                 if event.content_filter_triggered:

@@ -5,6 +5,7 @@ from typing import Any
 from django import forms
 from django.contrib.auth.models import Group
 from django.core.files.uploadedfile import UploadedFile
+from django.utils.translation import gettext_lazy as _
 
 from chatapp.catalog.configured import SettingError
 from chatapp.catalog.models import Backend
@@ -18,7 +19,7 @@ class StoredPicture:
     url: str
 
     def __str__(self) -> str:
-        return "This picture"
+        return str(_("This picture"))
 
 
 class AgentForm(forms.ModelForm):  # type: ignore[type-arg]
@@ -26,11 +27,11 @@ class AgentForm(forms.ModelForm):  # type: ignore[type-arg]
         Group.objects.order_by("name"),
         required=False,
         widget=forms.CheckboxSelectMultiple,
-        label="Only for these groups",
-        help_text="With none ticked, everyone who is signed in can use this agent. Groups are made under Groups.",
+        label=_("Only for these groups"),
+        help_text=_("With none ticked, everyone who is signed in can use this agent. Groups are made under Groups."),
     )
     portrait = forms.FileField(
-        label="Picture", required=False, help_text="Any image. It is scaled down and shown round."
+        label=_("Picture"), required=False, help_text=_("Any image. It is scaled down and shown round.")
     )
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:

@@ -10,6 +10,7 @@ from django.forms.widgets import Script
 from django.http import HttpRequest, JsonResponse
 from django.shortcuts import get_object_or_404
 from django.urls import URLPattern, path, reverse
+from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST
 
 from chatapp.catalog.admin.agent_form import AgentForm
@@ -24,7 +25,7 @@ class StackFormSet(BaseInlineFormSet):  # type: ignore[type-arg]
         super().clean()
         if any("id" in form.errors for form in self.forms):  # Admin does not show such a row, nor so its error.
             raise ValidationError(
-                "A row has been deleted since you opened the page. Copy your edits, and open it again."
+                _("A row has been deleted since you opened the page. Copy your edits, and open it again.")
             )
 
 
@@ -43,9 +44,9 @@ class StackInline(admin.StackedInline):  # type: ignore[type-arg]
     def get_readonly_fields(self, request: HttpRequest, obj: Agent | None = None) -> list[str]:
         return [] if self.has_change_permission(request, obj) else ["summary"]
 
-    @admin.display(description="settings")
+    @admin.display(description=_("settings"))
     def summary(self, row: Stacked) -> str:
-        return "\n".join(f"{name}: {value}" for name, value in row.shown_settings().items()) or "The defaults"
+        return "\n".join(f"{name}: {value}" for name, value in row.shown_settings().items()) or str(_("The defaults"))
 
     def has_view_permission(self, request: HttpRequest, obj: Agent | None = None) -> bool:
         return True
@@ -62,12 +63,12 @@ class ToolInline(StackInline):
 
 class MiddlewareInline(StackInline):
     model, form = Middleware, MiddlewareForm
-    verbose_name_plural = "Middleware, outermost first"
+    verbose_name_plural = _("Middleware, outermost first")
 
 
 class ProviderInline(StackInline):
     model, form = Provider, ProviderForm
-    verbose_name_plural = "Context providers, in order after the history"
+    verbose_name_plural = _("Context providers, in order after the history")
 
 
 @admin.register(Agent)
@@ -76,17 +77,17 @@ class AgentAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
     inlines = [ToolInline, MiddlewareInline, ProviderInline]
     fieldsets = [
         (None, {"fields": ["name", "slug", "backend", "model", "vision", "instructions", "only_for"]}),
-        ("In a new conversation", {"fields": ["description", "portrait", "starters"]}),
+        (_("In a new conversation"), {"fields": ["description", "portrait", "starters"]}),
         (
-            "Limits and sampling",
+            _("Limits and sampling"),
             {
                 "classes": ["collapse"],
-                "description": "What is left blank is not sent, so the backend's default applies.",
+                "description": _("What is left blank is not sent, so the backend's default applies."),
                 "fields": ["context_tokens", "max_tokens", "temperature", "reasoning_effort"],
             },
         ),
-        ("Limits on tools", {"classes": ["collapse"], "fields": ["max_rounds", "max_result_characters"]}),
-        ("Structured output", {"classes": ["collapse"], "fields": ["output_schema"]}),
+        (_("Limits on tools"), {"classes": ["collapse"], "fields": ["max_rounds", "max_result_characters"]}),
+        (_("Structured output"), {"classes": ["collapse"], "fields": ["output_schema"]}),
     ]
     list_display = ["name", "backend", "model", "vision", "only_for"]
     search_fields = ["name", "model"]
@@ -103,9 +104,9 @@ class AgentAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
     def get_prepopulated_fields(self, request: HttpRequest, obj: Agent | None = None) -> Any:
         return {} if obj else {"slug": ["name"]}
 
-    @admin.display(description="open to")
+    @admin.display(description=_("open to"))
     def only_for(self, agent: Agent) -> str:
-        return ", ".join(group.name for group in agent.groups.all()) or "Everyone"
+        return ", ".join(group.name for group in agent.groups.all()) or str(_("Everyone"))
 
     def render_change_form(self, request: Any, context: dict[str, Any], *args: Any, **kwargs: Any) -> Any:
         if agent := kwargs.get("obj"):

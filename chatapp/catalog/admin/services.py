@@ -9,6 +9,7 @@ from django.forms.widgets import Script
 from django.http import HttpRequest, JsonResponse
 from django.shortcuts import get_object_or_404
 from django.urls import URLPattern, path
+from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST
 
 from chatapp.catalog.forms import BackendForm, McpServerForm
@@ -34,10 +35,11 @@ class ServiceAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
         names = dict.fromkeys(["slug", *{"preset"} & self.form.declared_fields.keys(), *self.form.declared_fields])
         return [name for name in names if not name.endswith("-remove") or (obj and obj.secrets)]
 
-    @admin.display(ordering="use")
+    @admin.display(description=_("kind"), ordering="use")
     def kind(self, service: Service) -> str:
         return service.use
 
+    @admin.display(description=_("address"))
     def address(self, service: Service) -> str:
         settings = service.settings
         if "command" in settings:

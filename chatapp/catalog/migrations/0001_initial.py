@@ -17,7 +17,7 @@ class Migration(migrations.Migration):
             name="Backend",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("use", models.CharField(max_length=100)),
+                ("use", models.CharField(max_length=100, verbose_name="use")),
                 ("settings", models.JSONField(default=dict, editable=False)),
                 ("secrets", models.TextField(blank=True, editable=False)),
                 (
@@ -28,6 +28,8 @@ class Migration(migrations.Migration):
                 ),
             ],
             options={
+                "verbose_name": "backend",
+                "verbose_name_plural": "backends",
                 "ordering": ["slug"],
                 "abstract": False,
             },
@@ -36,7 +38,7 @@ class Migration(migrations.Migration):
             name="McpServer",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("use", models.CharField(max_length=100)),
+                ("use", models.CharField(max_length=100, verbose_name="use")),
                 ("settings", models.JSONField(default=dict, editable=False)),
                 ("secrets", models.TextField(blank=True, editable=False)),
                 (
@@ -48,6 +50,7 @@ class Migration(migrations.Migration):
             ],
             options={
                 "verbose_name": "MCP server",
+                "verbose_name_plural": "MCP servers",
                 "ordering": ["slug"],
                 "abstract": False,
             },
@@ -76,19 +79,32 @@ class Migration(migrations.Migration):
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("group", models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, to="auth.group")),
             ],
+            options={
+                "verbose_name": "access",
+            },
         ),
         migrations.CreateModel(
             name="Agent",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("name", models.CharField(help_text="What people see in the chat.", max_length=100)),
+                (
+                    "name",
+                    models.CharField(help_text="What people see in the chat.", max_length=100, verbose_name="name"),
+                ),
                 (
                     "slug",
                     models.SlugField(
-                        help_text="Its name in links, files and stored messages. It cannot change.", unique=True
+                        help_text="Its name in links, files and stored messages. It cannot change.",
+                        unique=True,
+                        verbose_name="slug",
                     ),
                 ),
-                ("description", models.CharField(blank=True, help_text="Shown in a new conversation.", max_length=300)),
+                (
+                    "description",
+                    models.CharField(
+                        blank=True, help_text="Shown in a new conversation.", max_length=300, verbose_name="description"
+                    ),
+                ),
                 ("picture", models.TextField(blank=True, editable=False)),
                 (
                     "starters",
@@ -102,7 +118,10 @@ class Migration(migrations.Migration):
                 (
                     "model",
                     models.CharField(
-                        blank=True, help_text="As the backend names it. Most remote agents have none.", max_length=200
+                        blank=True,
+                        help_text="As the backend names it. Most remote agents have none.",
+                        max_length=200,
+                        verbose_name="model",
                     ),
                 ),
                 (
@@ -110,6 +129,7 @@ class Migration(migrations.Migration):
                     models.TextField(
                         blank=True,
                         help_text="The system prompt. {{ user }} becomes the person's name, and {{ date }} their date.",
+                        verbose_name="instructions",
                     ),
                 ),
                 ("vision", models.BooleanField(default=False, verbose_name="can see images")),
@@ -120,6 +140,7 @@ class Migration(migrations.Migration):
                         help_text="The model's window. Old turns that do not fit are left out. Blank sends them all.",
                         null=True,
                         validators=[django.core.validators.MinValueValidator(256)],
+                        verbose_name="context tokens",
                     ),
                 ),
                 (
@@ -129,6 +150,7 @@ class Migration(migrations.Migration):
                         help_text="The longest reply.",
                         null=True,
                         validators=[django.core.validators.MinValueValidator(1)],
+                        verbose_name="max tokens",
                     ),
                 ),
                 (
@@ -140,11 +162,17 @@ class Migration(migrations.Migration):
                             django.core.validators.MinValueValidator(0),
                             django.core.validators.MaxValueValidator(2),
                         ],
+                        verbose_name="temperature",
                     ),
                 ),
                 (
                     "reasoning_effort",
-                    models.CharField(blank=True, help_text="Such as low, medium or high.", max_length=20),
+                    models.CharField(
+                        blank=True,
+                        help_text="Such as low, medium or high.",
+                        max_length=20,
+                        verbose_name="reasoning effort",
+                    ),
                 ),
                 (
                     "max_rounds",
@@ -176,6 +204,7 @@ class Migration(migrations.Migration):
                         blank=True,
                         help_text="A JSON Schema. A reply that does not fit it is repaired once, or fails.",
                         validators=[chatapp.catalog.schemas.validate],
+                        verbose_name="output schema",
                     ),
                 ),
                 ("changed_at", models.DateTimeField(auto_now=True)),
@@ -188,11 +217,16 @@ class Migration(migrations.Migration):
                 (
                     "backend",
                     models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT, related_name="agents", to="catalog.backend"
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="agents",
+                        to="catalog.backend",
+                        verbose_name="backend",
                     ),
                 ),
             ],
             options={
+                "verbose_name": "agent",
+                "verbose_name_plural": "agents",
                 "ordering": ["name"],
             },
         ),
@@ -205,10 +239,10 @@ class Migration(migrations.Migration):
             name="Middleware",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("use", models.CharField(max_length=100)),
+                ("use", models.CharField(max_length=100, verbose_name="use")),
                 ("settings", models.JSONField(default=dict, editable=False)),
                 ("secrets", models.TextField(blank=True, editable=False)),
-                ("position", models.PositiveSmallIntegerField(default=0)),
+                ("position", models.PositiveSmallIntegerField(default=0, verbose_name="position")),
                 (
                     "agent",
                     models.ForeignKey(
@@ -239,6 +273,7 @@ class Migration(migrations.Migration):
                 ),
             ],
             options={
+                "verbose_name": "middleware",
                 "verbose_name_plural": "middleware",
                 "ordering": ["position", "pk"],
                 "abstract": False,
@@ -249,10 +284,10 @@ class Migration(migrations.Migration):
             name="Provider",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("use", models.CharField(max_length=100)),
+                ("use", models.CharField(max_length=100, verbose_name="use")),
                 ("settings", models.JSONField(default=dict, editable=False)),
                 ("secrets", models.TextField(blank=True, editable=False)),
-                ("position", models.PositiveSmallIntegerField(default=0)),
+                ("position", models.PositiveSmallIntegerField(default=0, verbose_name="position")),
                 (
                     "agent",
                     models.ForeignKey(
@@ -284,6 +319,7 @@ class Migration(migrations.Migration):
             ],
             options={
                 "verbose_name": "context provider",
+                "verbose_name_plural": "context providers",
                 "ordering": ["position", "pk"],
                 "abstract": False,
                 "default_permissions": (),
@@ -293,10 +329,10 @@ class Migration(migrations.Migration):
             name="Tool",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("use", models.CharField(max_length=100)),
+                ("use", models.CharField(max_length=100, verbose_name="use")),
                 ("settings", models.JSONField(default=dict, editable=False)),
                 ("secrets", models.TextField(blank=True, editable=False)),
-                ("position", models.PositiveSmallIntegerField(default=0)),
+                ("position", models.PositiveSmallIntegerField(default=0, verbose_name="position")),
                 (
                     "agent",
                     models.ForeignKey(
@@ -327,6 +363,8 @@ class Migration(migrations.Migration):
                 ),
             ],
             options={
+                "verbose_name": "tool",
+                "verbose_name_plural": "tools",
                 "ordering": ["position", "pk"],
                 "abstract": False,
                 "default_permissions": (),

@@ -11,6 +11,7 @@ from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.db.models import Q
 from django.urls import reverse
+from django.utils.translation import gettext_lazy as _
 
 import agents
 from agents import telemetry
@@ -38,48 +39,63 @@ class AgentQuerySet(models.QuerySet["Agent"]):
 
 
 class Agent(models.Model):
-    name = models.CharField(max_length=100, help_text="What people see in the chat.")
-    slug = models.SlugField(unique=True, help_text="Its name in links, files and stored messages. It cannot change.")
-    description = models.CharField(max_length=300, blank=True, help_text="Shown in a new conversation.")
+    name = models.CharField(_("name"), max_length=100, help_text=_("What people see in the chat."))
+    slug = models.SlugField(
+        _("slug"), unique=True, help_text=_("Its name in links, files and stored messages. It cannot change.")
+    )
+    description = models.CharField(
+        _("description"), max_length=300, blank=True, help_text=_("Shown in a new conversation.")
+    )
     picture = models.TextField(blank=True, editable=False)
     starters = models.TextField(
-        "starter prompts", blank=True, max_length=4000, help_text="Offered in a new conversation, one on each line."
+        _("starter prompts"),
+        blank=True,
+        max_length=4000,
+        help_text=_("Offered in a new conversation, one on each line."),
     )
-    backend = models.ForeignKey(Backend, models.PROTECT, related_name="agents")
+    backend = models.ForeignKey(Backend, models.PROTECT, related_name="agents", verbose_name=_("backend"))
     model = models.CharField(
-        max_length=200, blank=True, help_text="As the backend names it. Most remote agents have none."
+        _("model"), max_length=200, blank=True, help_text=_("As the backend names it. Most remote agents have none.")
     )
     instructions = models.TextField(
-        blank=True, help_text="The system prompt. {{ user }} becomes the person's name, and {{ date }} their date."
+        _("instructions"),
+        blank=True,
+        help_text=_("The system prompt. {{ user }} becomes the person's name, and {{ date }} their date."),
     )
-    vision = models.BooleanField("can see images", default=False)
+    vision = models.BooleanField(_("can see images"), default=False)
     context_tokens = models.PositiveIntegerField(
+        _("context tokens"),
         null=True,
         blank=True,
         validators=[MinValueValidator(256)],
-        help_text="The model's window. Old turns that do not fit are left out. Blank sends them all.",
+        help_text=_("The model's window. Old turns that do not fit are left out. Blank sends them all."),
     )
     max_tokens = models.PositiveIntegerField(
-        null=True, blank=True, validators=[MinValueValidator(1)], help_text="The longest reply."
+        _("max tokens"), null=True, blank=True, validators=[MinValueValidator(1)], help_text=_("The longest reply.")
     )
-    temperature = models.FloatField(null=True, blank=True, validators=[MinValueValidator(0), MaxValueValidator(2)])
-    reasoning_effort = models.CharField(max_length=20, blank=True, help_text="Such as low, medium or high.")
+    temperature = models.FloatField(
+        _("temperature"), null=True, blank=True, validators=[MinValueValidator(0), MaxValueValidator(2)]
+    )
+    reasoning_effort = models.CharField(
+        _("reasoning effort"), max_length=20, blank=True, help_text=_("Such as low, medium or high.")
+    )
     max_rounds = models.PositiveSmallIntegerField(
-        "rounds of tool calls",
+        _("rounds of tool calls"),
         default=MAX_ROUNDS,
         validators=[MinValueValidator(1), MaxValueValidator(100)],
-        help_text="After this many in one reply, the model has to answer without tools.",
+        help_text=_("After this many in one reply, the model has to answer without tools."),
     )
     max_result_characters = models.PositiveIntegerField(
-        "longest tool result",
+        _("longest tool result"),
         default=MAX_RESULT_CHARACTERS,
         validators=[MinValueValidator(100), MaxValueValidator(1_000_000)],
-        help_text="In characters. A result is also cut to a quarter of the window.",
+        help_text=_("In characters. A result is also cut to a quarter of the window."),
     )
     output_schema = models.TextField(
+        _("output schema"),
         blank=True,
         validators=[schemas.validate],
-        help_text="A JSON Schema. A reply that does not fit it is repaired once, or fails.",
+        help_text=_("A JSON Schema. A reply that does not fit it is repaired once, or fails."),
     )
     groups = models.ManyToManyField(Group, through="Access", related_name="agents", editable=False)
     changed_at = models.DateTimeField(auto_now=True)
@@ -88,6 +104,8 @@ class Agent(models.Model):
 
     class Meta:
         ordering = ["name"]
+        verbose_name = _("agent")
+        verbose_name_plural = _("agents")
 
     def __str__(self) -> str:
         return self.name
@@ -104,13 +122,12 @@ class Agent(models.Model):
         if self.backend_id:
             ignored = self.backend.connector.ignores
             if not self.model and "model" not in ignored:
-                raise ValidationError({"model": "This is required."})
+                raise ValidationError({"model": _("This is required.")})
             if given := sorted(name for name in ignored if getattr(self, name) not in (None, "")):
-                raise ValidationError(
-                    dict.fromkeys(given, f"The backend {self.backend} has no use for this. Leave it out.")
-                )
+                problem = _("The backend %(name)s has no use for this. Leave it out.") % {"name": self.backend}
+                raise ValidationError(dict.fromkeys(given, problem))
         if self.max_tokens and self.context_tokens and self.max_tokens >= self.context_tokens:
-            raise ValidationError({"max_tokens": "This leaves no room in the window for the conversation."})
+            raise ValidationError({"max_tokens": _("This leaves no room in the window for the conversation.")})
 
     @cached_property
     def built(self) -> agents.Agent:
@@ -157,6 +174,7 @@ class Access(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["agent", "group"], name="one_access_per_group")]
+        verbose_name = _("access")
 
     def __str__(self) -> str:
-        return f"{self.agent} is limited to {self.group}"
+        return _("%(agent)s is limited to %(group)s") % {"agent": self.agent, "group": self.group}

@@ -5,6 +5,7 @@ from typing import Any
 from django.apps import apps
 from django.db import models
 from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
 
 from agents import registry
 from agents.components import Connector
@@ -14,7 +15,7 @@ from chatapp.catalog.configured import Configured
 class Service(Configured):
     """Something outside Parley, which agents and their layers name."""
 
-    slug = models.SlugField("name", unique=True, help_text="Letters, digits, - and _. Only admins see it.")
+    slug = models.SlugField(_("name"), unique=True, help_text=_("Letters, digits, - and _. Only admins see it."))
 
     class Meta:
         abstract = True
@@ -36,6 +37,10 @@ class Service(Configured):
 class Backend(Service):
     registry = registry.connectors
 
+    class Meta(Service.Meta):
+        verbose_name = _("backend")
+        verbose_name_plural = _("backends")
+
     @property
     def connector(self) -> type[Connector]:
         """Not for templates, which would call it."""
@@ -54,4 +59,5 @@ class McpServer(Service):
     registry = registry.mcp_transports
 
     class Meta(Service.Meta):
-        verbose_name = "MCP server"
+        verbose_name = _("MCP server")
+        verbose_name_plural = _("MCP servers")

@@ -2,6 +2,7 @@
 
 from django.core.exceptions import ValidationError
 from django.db import models
+from django.utils.translation import gettext_lazy as _
 
 from agents import registry
 from agents.components import Layer
@@ -14,7 +15,7 @@ from chatapp.catalog.models.services import Backend, McpServer
 class Stacked(Configured):
     reference_kinds = ("backend", "server")
 
-    position = models.PositiveSmallIntegerField(default=0)
+    position = models.PositiveSmallIntegerField(_("position"), default=0)
     backend = models.ForeignKey(Backend, models.PROTECT, null=True, blank=True, editable=False, related_name="+")
     server = models.ForeignKey(McpServer, models.PROTECT, null=True, blank=True, editable=False, related_name="+")
 
@@ -25,7 +26,11 @@ class Stacked(Configured):
 
     def __str__(self) -> str:
         agent = getattr(self, "agent", None)
-        return f"{self.use} of {agent}" if self.use and agent else self.use
+        return (
+            _("%(component)s of %(agent)s") % {"component": self.use, "agent": agent}
+            if self.use and agent
+            else self.use
+        )
 
 
 class Middleware(Stacked):
@@ -34,7 +39,7 @@ class Middleware(Stacked):
     agent = models.ForeignKey(Agent, models.CASCADE, related_name="middleware")
 
     class Meta(Stacked.Meta):
-        verbose_name_plural = "middleware"
+        verbose_name = verbose_name_plural = _("middleware")
 
     def clean(self) -> None:
         layer = registry.middleware.get(self.use, Layer)
@@ -49,7 +54,8 @@ class Provider(Stacked):
     agent = models.ForeignKey(Agent, models.CASCADE, related_name="providers")
 
     class Meta(Stacked.Meta):
-        verbose_name = "context provider"
+        verbose_name = _("context provider")
+        verbose_name_plural = _("context providers")
 
 
 class Tool(Stacked):
@@ -57,6 +63,10 @@ class Tool(Stacked):
 
     agent = models.ForeignKey(Agent, models.CASCADE, related_name="tools")
 
+    class Meta(Stacked.Meta):
+        verbose_name = _("tool")
+        verbose_name_plural = _("tools")
+
     def clean(self) -> None:
         if self.agent.backend_id and not self.agent.backend.connector.takes_tools:
-            raise ValidationError(f"The backend {self.agent.backend} cannot use tools.")
+            raise ValidationError(_("The backend %(name)s cannot use tools.") % {"name": self.agent.backend})

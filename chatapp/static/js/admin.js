@@ -1,5 +1,6 @@
 // The backend, server and agent forms in admin.
 
+import { gettext } from "./i18n.js";
 import { offerPicker } from "./picker.js";
 import { element, listOffers, offerPresets, offerTest } from "./services.js";
 
@@ -33,7 +34,7 @@ function arrange(stack, moved, step) {
 
 function mover(stack, row, step) {
   const button = element("button", step < 0 ? "↑" : "↓");
-  Object.assign(button, { type: "button", className: "button move", ariaLabel: step < 0 ? "Move up" : "Move down" });
+  Object.assign(button, { type: "button", className: "button move", ariaLabel: step < 0 ? gettext("Move up") : gettext("Move down") });
   button.addEventListener("click", () => arrange(stack, row, step));
   return button;
 }

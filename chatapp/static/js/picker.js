@@ -1,12 +1,13 @@
 // Picking an MCP server's tools for an agent. The ticks only edit the list of names, which is what is saved.
 
+import { gettext } from "./i18n.js";
 import { element, listOffers, showError } from "./services.js";
 
 export function offerPicker(names, source) {
   const row = names.closest(".form-row");
   if (row.querySelector(".tool-picker") || row.closest(".empty-form")) return;
   const server = names.form.elements[names.name.replace(/names$/, "server")];
-  const button = Object.assign(element("button", "List the server’s tools"), { type: "button", className: "button" });
+  const button = Object.assign(element("button", gettext("List the server’s tools")), { type: "button", className: "button" });
   const output = element("output");
   row.appendChild(Object.assign(element("div"), { className: "tool-picker" })).append(button, output);
 
@@ -15,12 +16,12 @@ export function offerPicker(names, source) {
 
   async function list() {
     const slug = server.value;
-    if (!slug) return showError(output, "Choose a server first.");
-    output.textContent = "Asking…";
+    if (!slug) return showError(output, gettext("Choose a server first."));
+    output.textContent = gettext("Asking…");
     const { tools, error } = await listOffers(`${source}?${new URLSearchParams({ server: slug })}`, names.form);
     if (slug !== server.value) return;
     if (error) return showError(output, error);
-    output.replaceChildren(...(tools.length ? tools.map(choice) : ["It has no tools."]));
+    output.replaceChildren(...(tools.length ? tools.map(choice) : [gettext("It has no tools.")]));
     showPicked();
   }
 

@@ -1,6 +1,7 @@
 // The form of a backend or an MCP server, in admin and on the first-run page: presets, and the test that lists what it has.
 
 import { request } from "./http.js";
+import { gettext } from "./i18n.js";
 
 export function offerPresets(form) {
   const select = form.querySelector("[data-presets]");
@@ -30,14 +31,21 @@ export function offerTest(form, onListed) {
   const button = form.querySelector("[data-test]");
   const output = form.querySelector("output");
   button?.addEventListener("click", async () => {
-    output.textContent = "Asking…";
+    output.textContent = gettext("Asking…");
     const { models, tools, about, error } = await listOffers(button.dataset.test, form);
     if (error) return showError(output, error);
     if (about) return (output.textContent = about);
-    const { length } = models ?? tools;
-    output.textContent = `It works, and has ${length} ${models ? "model" : "tool"}${length === 1 ? "" : "s"}.`;
+    output.textContent = models ? hasModels(models.length) : hasTools(tools.length);
     onListed(models ?? tools, output);
   });
+}
+
+function hasModels(count) {
+  return count === 1 ? gettext("It works, and has 1 model.") : gettext("It works, and has %(count)s models.", { count });
+}
+
+function hasTools(count) {
+  return count === 1 ? gettext("It works, and has 1 tool.") : gettext("It works, and has %(count)s tools.", { count });
 }
 
 export function showError(output, error) {

@@ -1,5 +1,6 @@
 // The first-run page.
 
+import { gettext } from "./i18n.js";
 import { offerPresets, offerTest } from "./services.js";
 
 const form = document.querySelector("form");
@@ -16,8 +17,8 @@ offerTest(form, (models) => {
   if (!models.length) return;
   const { id, name, value } = form.elements.model;
   const select = Object.assign(document.createElement("select"), { id, name });
-  const another = new Option("Another…", "");
-  if (models.length > 1) select.append(new Option("Choose…", ""));
+  const another = new Option(gettext("Another…"), "");
+  if (models.length > 1) select.append(new Option(gettext("Choose…"), ""));
   select.append(...models.map((model) => new Option(model, model, false, model === value)), another);
   select.addEventListener("change", () => {
     if (!another.selected) return;
