@@ -6,6 +6,7 @@ import re
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -163,6 +164,18 @@ class Site:
     def request(self, method, path, **options):
         self._http.cookies.clear()
         return self._http.request(method, self.url + path, **options)
+
+    def let_expire(self, conversation):
+        """As if the time to undo its deletion, or its life as a temporary one, were over."""
+        found = f"Conversation.stored.filter(pk='{conversation}', expires_at__isnull=False)"
+        assert self.shell(f"print({found}.update(expires_at='2000-01-01T00:00Z'))") == "1\n"
+
+    def files_holding(self, *texts):
+        def holds(file):
+            with suppress(OSError):  # It may go at any moment, or be a folder.
+                return any(text in file.read_bytes() for text in texts)
+
+        return [file for file in self.data.rglob("*") if holds(file)]
 
     def people(self, count, admin=False):
         spare = self._spare[admin]

@@ -74,7 +74,7 @@ def apply(table: Table, folder: Path = Path()) -> None:
     """
     document = convert(table, _Document)
     if document.site:
-        SiteSettings(**msgspec.structs.asdict(document.site)).save()
+        SiteSettings.objects.update_or_create(msgspec.structs.asdict(document.site))
     for key, (model, choice) in _SERVICES.items():
         for slug, service in getattr(document, key).items():
             with _under(f"{key}.{slug}"):

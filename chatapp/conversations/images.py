@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Iterator
 from uuid import UUID
 
+from django.utils.translation import gettext as _
 from msgspec.structs import replace
 
 from agents import File, Handler, Image, Message, Part, Request, Stream, Text, ToolResult
@@ -50,13 +51,15 @@ class Attachments:
     async def _store(self, part: Image | File) -> Part:
         """An image is converted as an upload is, so that none can make a backend refuse all later turns."""
         self._stored += 1
-        what = "An image" if isinstance(part, Image) else "A file"
+        note = _("An image was not kept: %(cause)s") if isinstance(part, Image) else _("A file was not kept: %(cause)s")
         if self._stored > MAX_NEW_FILES:
-            return Text(f"\n[{what} was not kept: the limit is {MAX_NEW_FILES} in one reply.]\n")
+            cause = _("the limit is %(count)d in one reply.") % {"count": MAX_NEW_FILES}
+            return Text(f"\n[{note % {'cause': cause}}]\n")
         try:
             content = part if isinstance(part, File) else await asyncio.to_thread(pictures.normalise, part.data)
         except pictures.UnreadableError as error:
-            return Text(f"\n[{what} was not kept: it {error}]\n")
+            cause = _("it %(problem)s") % {"problem": error}
+            return Text(f"\n[{note % {'cause': cause}}]\n")
         attachment = Attachment(owner_id=self._owner_id, conversation_id=self._conversation_id)
         await database.write(attachment.keep, part.name, content)
         return attachment.as_part()

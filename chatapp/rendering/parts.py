@@ -59,7 +59,7 @@ def blocks(part: Part, render: Callable[[str], Blocks] = markdown.render, locate
 
 @cache
 def shell(kind: str) -> str:
-    return render_to_string("chat/part.html", {"kind": kind}).strip()
+    return render_to_string("chat/part.html", {"kind": kind, "scrolls": False}).strip()
 
 
 def _image(image: Image, locate: Locate) -> str:

@@ -14,7 +14,8 @@ def row(conversation: Conversation) -> str:
 
 
 def rows(conversations: list[Row]) -> str:
-    button = f'<button class="icon-button" popovertarget="options" aria-label="{escape(_("Options"))}"'
+    label = escape(_("Options"))
+    button = f'<button class="icon-button" popovertarget="options" aria-label="{label}"'
     dots = repeated_icon("ellipsis")
     html = []
     for pk, title, active_at, place, folder_id in conversations:

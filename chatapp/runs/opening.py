@@ -112,7 +112,7 @@ def _agent(user: User, slug: str, advice: str) -> Agent:
         row = Agent.objects.current(slug, user)
         _built = row.built  # It is kept, and now is the time to learn that it cannot be built.
     except Agent.DoesNotExist:
-        raise RefusalError(f"{_('That agent is no longer available to you.')} {advice}") from None
+        raise RefusalError(_("That agent is no longer available to you.") + f" {advice}") from None
     except SettingError as error:
         detail = f" {error}" if user.is_staff else ""
         raise RefusalError(_(agents.Cause.SETUP.explanation) + detail) from None

@@ -40,7 +40,7 @@ def conversation_changed(conversation: Conversation, **kwargs: Any) -> None:
 
     async def publish() -> None:
         await groups.tell(conversation.owner_id, news)
-        await groups.publish(conversation.owner_id, conversation.pk, Stale())
+        await groups.publish(conversation.owner_id, news.conversation, Stale())
         for reply_id in stopped:
             await groups.request_stop(reply_id)
 

@@ -34,7 +34,7 @@ def _turn(turn: Turn, site_url: str) -> Iterator[str]:
     for part in with_cards(message):
         yield from _part(part, site_url)
     if turn.status != Status.COMPLETE:
-        yield f"*{_('This reply did not finish.')}*"
+        yield "*" + _("This reply did not finish.") + "*"
 
 
 def _part(part: Part, site_url: str) -> Iterator[str]:
@@ -42,7 +42,7 @@ def _part(part: Part, site_url: str) -> Iterator[str]:
         case Text(text):
             yield text + _closing_fence(text)
         case Thought(text):
-            yield "\n".join(f"> {line}" for line in [f"**{_('Thoughts')}**", "", *text.splitlines()])
+            yield "\n".join(f"> {line}" for line in ["**" + _("Thoughts") + "**", "", *text.splitlines()])
         case Data(text):
             yield fenced(msgspec.json.format(text), "json")
         case Image() | File():
@@ -50,7 +50,8 @@ def _part(part: Part, site_url: str) -> Iterator[str]:
             if pk := Attachment.id_in(part):
                 yield f"{'!' * isinstance(part, Image)}[{name}]({site_url}{Attachment(pk).get_absolute_url()})"
             else:
-                yield f"{name}: <{part.url}>" if part.url.startswith("http") else f"{name} ({_('not imported')})"
+                missing = _("not imported")
+                yield f"{name}: <{part.url}>" if part.url.startswith("http") else f"{name} ({missing})"
         case Card(call, result):
             yield f"**{_plain(call.name)}** ({part.status})"
             yield fenced(part.arguments, "json")

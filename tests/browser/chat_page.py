@@ -29,6 +29,16 @@ class ChatPage:
         expect(self.replies).to_have_count(before + 1)
         self.ends(status)
 
+    def choose(self, option, title=None):
+        """From the menu of this conversation, or of the one with that title."""
+        row = self.page.locator(".item", has=self.page.get_by_role("link", name=title, exact=True))
+        (row.get_by_role("button") if title else self.button("Conversation options")).click()
+        self.button(option).click()
+
+    def clipboard(self):
+        expect(self.page.locator("[data-done]").first).to_be_attached()
+        return self.page.evaluate("navigator.clipboard.readText()")
+
     def ends(self, status):
         expect(self.reply).to_have_attribute("data-status", status)
 

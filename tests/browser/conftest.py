@@ -8,6 +8,10 @@ from tests.browser.proxy import Proxy
 
 QUIET = ["--disable-quic", "--disable-background-networking", "--disable-component-update", "--no-proxy-server"]
 LOOPBACK_ONLY = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
+LAUNCH = {
+    "executable_path": shutil.which("chromium") or shutil.which("chromium-browser"),
+    "args": [*QUIET, LOOPBACK_ONLY],
+}
 
 expect.set_options(timeout=20_000)
 
@@ -16,8 +20,7 @@ expect.set_options(timeout=20_000)
 @pytest.fixture(scope="package")
 def browser():
     with sync_playwright() as playwright:
-        executable = shutil.which("chromium") or shutil.which("chromium-browser")
-        browser = playwright.chromium.launch(executable_path=executable, args=[*QUIET, LOOPBACK_ONLY])
+        browser = playwright.chromium.launch(**LAUNCH)
         yield browser
         browser.close()
 
@@ -28,7 +31,7 @@ def visitor(browser):
     contexts, faults = [], []
 
     def open_page(**options):
-        contexts.append(context := browser.new_context(**options))
+        contexts.append(context := browser.new_context(permissions=["clipboard-read", "clipboard-write"], **options))
         context.on("weberror", lambda error: faults.append(error.error.stack))
         context.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
         context.on("request", lambda sent: sent.url.startswith("http://127.0.0.1:") or faults.append(sent.url))

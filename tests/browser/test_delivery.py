@@ -93,9 +93,8 @@ def test_a_message_that_is_still_unsent_survives_a_reload(site, open_chat, proxy
     expect(chat.questions).to_have_text(["Do not lose me"])
     chat.ends("complete")
     assert "/c/" in chat.page.url
-    chat.button("Delete conversation").click()
-    chat.button("Delete").click()
-    expect(chat.page.get_by_text("What’s on your mind?")).to_be_visible()
+    chat.choose("Delete")
+    expect(chat.page.get_by_role("heading", name="What’s on your mind?")).to_be_visible()
 
 
 def test_every_shown_word_survives_kill_9_marked_interrupted_with_continue(new_site, open_chat, model):

@@ -49,13 +49,12 @@ def test_an_image_in_a_reply_is_a_link_and_nothing_is_fetched(chat, model):
 
 def test_code_is_highlighted_and_copies_exactly(chat, model):
     code = 'def greet():\n\treturn "<hi> & bye"  \n'
-    chat.page.context.grant_permissions(["clipboard-read", "clipboard-write"])
     model.will(f"```python\n{code}```\n\nMore", Gate())
     chat.send("Hi")
     keyword = chat.text.get_by_text("def", exact=True)
     expect(keyword).not_to_have_css("color", chat.text.evaluate("part => getComputedStyle(part).color"))
     chat.button("Copy code").click()
-    assert chat.page.evaluate("navigator.clipboard.readText()").removesuffix("\n") == code.removesuffix("\n")
+    assert chat.clipboard().removesuffix("\n") == code.removesuffix("\n")
 
 
 def test_thoughts_are_folded_and_stay_open_once_opened(chat, model):
@@ -101,7 +100,7 @@ def test_a_long_conversation_opens_at_its_end_and_long_lists_load_on_scroll(site
     chat.page.get_by_role("link", name="Topic 119").click()
     expect(chat.questions.last).to_be_in_viewport()
     assert chat.questions.count() < 100
-    links = chat.page.locator("#conversations a")
+    links = chat.page.locator("#conversations .item a")
     for _ in range(100):
         if chat.questions.count() == 100 and links.count() == 120:
             break
@@ -116,10 +115,9 @@ def test_a_deleted_conversation_is_gone_from_every_tab_and_unsent_words_are_not(
     chat.ask("Forget me")
     tabs = [chat, other := chat.another_tab()]
     other.composer.fill("Not yet sent")
-    chat.button("Delete conversation").click()
-    chat.button("Delete").click()
+    chat.choose("Delete")
     for tab in tabs:
-        expect(tab.page.get_by_text("What’s on your mind?")).to_be_visible()
+        expect(tab.page.get_by_role("heading", name="What’s on your mind?")).to_be_visible()
         expect(tab.page.get_by_text("Forget me")).to_have_count(0)
     expect(other.composer).to_have_value("Not yet sent")
     expect(other.alert).to_contain_text("was deleted")

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -67,7 +69,7 @@ def test_the_page_shows_how_full_the_window_is_and_what_was_left_out(site, open_
         chat.ask("word " * 180)
     expect(chat.reply).to_contain_text("The oldest 2 messages did not fit")
     expect(chat.reply).to_contain_text("Window 2% full")
-    expect(chat.questions.nth(1)).to_have_class("window-start")
+    expect(chat.questions.nth(1)).to_have_attribute("data-left-out", re.compile("did not fit"))
     chat.button("Details").last.click()
     expect(chat.page.get_by_role("complementary", name="Details")).to_contain_text("About 18 of 1,000 tokens")
 

@@ -93,7 +93,11 @@ def test_a_server_that_has_died_fails_its_call_and_not_the_chat(shop, model, wai
     assert "could not be reached" in model.calls[1].results[0]
 
 
-def test_a_reply_with_calls_cannot_be_replaced_by_another_try(waiting):
-    _, client, call = waiting()
+def test_another_try_closes_the_waiting_call_and_leaves_it_on_show_in_its_own_branch(waiting):
+    person, client, call = waiting()
     client.command("retry", id=str(uuid4()), agent="shopper", turn=call["turn"])
-    assert "would hide the tool calls" in client.until("accepted", "refused")["message"]
+    assert "2/2" in client.until("began")["html"]
+    client.until_the_end()
+    assert "Not run" in person.request("GET", f"/c/{client.conversation}/?at={call['turn']}").text
+    decide(client, call)
+    assert "no longer waiting" in client.until("refused")["message"]

@@ -2,6 +2,7 @@
 
 import os
 import sqlite3
+import time
 from contextlib import closing
 
 import pytest
@@ -19,9 +20,14 @@ def test_deleting_during_a_backup_holds_up_nobodys_reply(site, connect):
     with closing(sqlite3.connect(site.data / "parley.sqlite3", isolation_level=None)) as backup:
         backup.execute("BEGIN")
         backup.execute("SELECT count(*) FROM auth_user").fetchone()
-        # A deletion that waited for the backup would wait for SQLite's 30 s.
-        assert person.request("POST", f"/c/{client.conversation}/delete/", timeout=20).status_code == 302
+        person.request("POST", f"/c/{client.conversation}/delete/")
+        site.let_expire(client.conversation)
+        eventually(
+            lambda: site.shell(f"print(Conversation.stored.filter(pk='{client.conversation}').count())") == "0\n"
+        )
+        time.sleep(1.5)  # By now the log is being emptied. If that waited for the backup, it would for SQLite's 30 s.
         (other := connect(site.person())).send()
+        assert "accepted" in other.socket.recv(timeout=20)
         assert other.until_the_end()["status"] == "complete"
 
 

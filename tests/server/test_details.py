@@ -2,6 +2,7 @@ import json
 import re
 
 from tests.model_service import calling, error
+from tests.site import eventually
 
 ROWS = "print(sum(len(piece.text) for piece in Piece.objects.filter(conversation='{}')))"
 
@@ -38,7 +39,8 @@ def test_staff_see_what_each_layer_changed_and_the_exact_request_in_their_own_co
     assert (details(other, client).status_code, other.request("GET", path).status_code) == (404, 404)
 
     admin.request("POST", f"/c/{client.conversation}/delete/")
-    assert shop.shell(ROWS.format(client.conversation)) == "0\n"
+    shop.let_expire(client.conversation)
+    eventually(lambda: shop.shell(ROWS.format(client.conversation)) == "0\n")
 
 
 def test_traces_grow_with_a_conversation_and_not_with_its_square(shop, model, connect):

@@ -123,13 +123,16 @@ def test_a_page_that_does_not_read_is_dropped_and_one_that_does_is_not(site, con
 
 
 def test_deleting_a_conversation_in_mid_reply_ends_the_call_and_leaves_no_byte_of_it(site, connect, model):
+    (client := connect(person := site.person())).send("Unrepeatable and indexed")
+    client.until_the_end()
     model.will("Unrepeatable answer", Gate())
-    (client := connect(person := site.person())).send("Unrepeatable question")
+    client.send("Unrepeatable question")
     client.until("grew")
     person.request("POST", f"/c/{client.conversation}/delete/")
     client.until("stale")
-    assert model.calls[0].hung_up.wait(20)
-    assert [file for file in site.data.rglob("*") if file.is_file() and b"Unrepeatable" in file.read_bytes()] == []
+    assert model.calls[1].hung_up.wait(20)
+    site.let_expire(client.conversation)
+    eventually(lambda: not site.files_holding(b"nrepeatable"))
 
 
 def test_a_snapshot_may_be_larger_than_a_message_and_holds_fewer_turns_when_they_are_long(site, connect):

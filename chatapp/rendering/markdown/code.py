@@ -44,8 +44,9 @@ class CodeBlocks:
             closed -= 1
         drawn = 0
         for index, (language, code) in enumerate(self._blocks):
+            button = copy_button(_("Copy"), _("Copy code"))
             block = (
-                f'<div class="code" data-language="{escape(language)}">{copy_button(_("Copy"), _("Copy code"))}'
+                f'<div class="code" data-language="{escape(language)}">{button}'
                 '<pre dir="ltr" tabindex="0"><code>'
                 f"{highlight(code, language) if index < closed else escape(code, quote=False)}</code></pre></div>"
             )

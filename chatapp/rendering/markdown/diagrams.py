@@ -17,9 +17,10 @@ def with_drawing(source: str, code_html: str) -> str:
     """The drawing with its source folded under it, or else the source alone."""
     if len(source) > MAX_LENGTH or not (attributes := _drawn(source)):
         return code_html
+    alt, summary = escape(_("Diagram")), escape(_("Source"))
     return (
-        f'<div class="diagram"><button type="button" class="drawing"><img alt="{escape(_("Diagram"))}" {attributes}>'
-        f"</button><details><summary>{escape(_('Source'))}</summary>{code_html}</details></div>"
+        f'<div class="diagram"><button type="button" class="drawing"><img alt="{alt}" {attributes}>'
+        f"</button><details><summary>{summary}</summary>{code_html}</details></div>"
     )
 
 

@@ -1,6 +1,9 @@
 """Where the writer of a chat reply means something other than what CommonMark reads."""
 
 import re
+from html import escape
+
+from django.utils.translation import gettext as _
 
 from .masks import ITEM_NUMBER, LETTER, MASKS, NUMBER_MARK, mask
 
@@ -15,6 +18,7 @@ _CJK = re.compile(f"[{CJK}]")
 _ITEM = re.compile(r"\n[ \t>]*+(?!1[.)])([0-9]{1,9})[.)] {1,4}+(?![\s#>]|```|~~~|[-+*_]\s|---|\[[ xX]]|[0-9]+[.)]\s)")
 _NUMBERED_ITEM = re.compile(f"<li>(\n<p>)?{NUMBER_MARK}")
 
+_HEADING = re.compile("<h[1-6]")
 _BREAK_TAG = re.compile(f"(<code>[^<]*)|{MASKS['<']}(?i:br) ?/?&gt;(?:<br>)?")
 _ESCAPED_BRACKET = re.compile(rf"(<code>[^<]*)|\\{MASKS['<']}")
 _FOOTNOTE = re.compile(r"(<code>[^<]*|<a [^>]*)|\[\^([0-9]+)]")
@@ -36,12 +40,17 @@ def protect(source: str) -> str:
 
 
 def finish(html: str) -> str:
-    """Show line breaks, footnote marks and the list items' own numbers."""
+    """Show line breaks, footnote marks and the list items' own numbers, and label things for a screen reader."""
     if ITEM_NUMBER in html:
         html = _NUMBERED_ITEM.sub(lambda item: f'<li value="{item[2]}">{item[1] or ""}', html)
     if "^" in html:
         html = _FOOTNOTE.sub(lambda found: found[1] or f"<sup>[{found[2]}]</sup>", html)
     html = _SOFT_BREAK.sub("<br>\n", html)
+    if "<h" in html:  # Whatever size a model gives them, they come under its name, which is on level 2.
+        html = _HEADING.sub(r'\g<0> aria-level="3"', html)
+    if "<input " in html:
+        label = escape(_("Done"))
+        html = html.replace("<input ", f'<input aria-label="{label}" ')
     if MASKS["<"] in html:
         html = _ESCAPED_BRACKET.sub(lambda found: found[1] or "&lt;", html)
         html = _BREAK_TAG.sub(lambda found: found[1] or "<br>", html)

@@ -10,6 +10,7 @@ from .parser import outline
 
 MAX_PADDING = 50_000
 
+_EMPTY_HEADER = re.compile("<th(?: [^>]*)?></th>")
 _DELIMITER_ROW = re.compile(r"\n[ \t>]*+(?=[^\n|]*+\|)(?=[^\n-]*+-)([-:| \t]++)(?=\n|\Z)")
 
 
@@ -32,6 +33,7 @@ def finish(html: str) -> str:
         return html
     for cell in ("<th", "<td"):
         html = html.replace(f'{cell} style="text-align: ', f'{cell} align="')
+    html = _EMPTY_HEADER.sub("<td></td>", html)
     button = copy_button(_("Copy as CSV"), _("Copy as CSV"))
     html = html.replace("<table>", f'<div class="table">{button}<div tabindex="0"><table dir="auto">')
     return html.replace("</table>", "</table></div></div>")

@@ -19,17 +19,17 @@ register = template.Library()
 @register.simple_tag
 def rendered_parts(
     turn: Turn, live: Sequence[parts.Blocks], locate: parts.Locate = parts.own_url
-) -> Iterator[tuple[str, SafeString]]:
-    """The kind and the content of each part. What a person typed is shown as typed, never as Markdown.
+) -> Iterator[tuple[str, SafeString, bool]]:
+    """The kind and the content of each part, and whether it may scroll.
 
-    `live` has the blocks of a reply that is still streaming.
+    What a person typed is shown as typed, never as Markdown. `live` has the blocks of a reply that is still streaming.
     """
     for index, part in enumerate(with_cards(turn.message)):
         if isinstance(part, Text) and turn.message.role == "user":
-            yield "text", escape(part.text)
+            yield "text", escape(part.text), len(part.text) + 30 * part.text.count("\n") > 300
         else:
             blocks = live[index] if turn.status == Status.STREAMING else parts.blocks(part, locate=locate)
-            yield parts.kind(part), mark_safe("".join(blocks))
+            yield parts.kind(part), mark_safe("".join(blocks)), False
 
 
 @register.simple_tag

@@ -96,7 +96,9 @@ function leaveDeleted() {
   hasLeft = true;
   keepEdits({ all: true });
   outbox.takeAllBack();
-  if (!isDeletedHere(conversation)) draft.notice = gettext("That conversation was deleted. What you had not yet sent is still here.");
+  if (!isDeletedHere(conversation)) {
+    draft.notice = draft.isEmpty ? gettext("That conversation was deleted.") : gettext("That conversation was deleted. What you had not yet sent is still here.");
+  }
   draft.handOver("new");
   location.assign("/");
 }

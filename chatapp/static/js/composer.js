@@ -110,11 +110,8 @@ export class Composer {
 
   #showAgent() {
     this.#draft.agent = this.agent;
-    const { notice, picture } = this.#picker.selectedOptions[0].dataset;
-    const portrait = this.#picker.previousElementSibling;
-    portrait.hidden = !picture;
-    if (picture) portrait.src = picture;
-    for (const welcome of document.querySelectorAll("[data-agent]")) welcome.hidden = welcome.dataset.agent !== this.agent;
+    const { notice } = this.#picker.selectedOptions[0].dataset;
+    for (const about of document.querySelectorAll("[data-agent]")) about.hidden = about.dataset.agent !== this.agent;
     document.getElementById("notice").hidden = !notice;
     document.querySelector("#notice span").textContent = notice;
     this.#text.placeholder = gettext("Message %(agent)s", { agent: this.#picker.selectedOptions[0].text });

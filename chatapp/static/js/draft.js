@@ -30,7 +30,7 @@ export class Draft {
   }
 
   get isEmpty() {
-    return !this.text && !this.images.length && !this.outbox.length;
+    return !this.text && !this.images.length && !this.outbox.length && !this.notice;
   }
 
   // Writing a long text on every keystroke would make typing lag.

@@ -9,7 +9,7 @@ let offered = [];
 let active = 0;
 
 async function offer() {
-  const typed = () => box.textLength < 52 && /^\/[^\s/]*$/.test(box.value) && box.value.slice(1).toLowerCase();
+  const typed = () => box.textLength < 52 && box.value.startsWith("/") && !/\s/.test(box.value) && box.value.slice(1).toLowerCase();
   if (typed() === false) return close();
   const prompts = await (saved ??= get("/prompts/").then((json) => JSON.parse(json).prompts, () => []));
   if (typed() === false) return;

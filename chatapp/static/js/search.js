@@ -25,10 +25,10 @@ async function search(more) {
   try {
     const found = [...parse(await asked).children];
     if (asked !== latest) return;
-    // The page that opens will look for this word in the message. A fragment is not sent to any server.
-    for (const link of found) link.hash = encodeURIComponent(link.querySelector("span mark")?.textContent ?? "");
     if (more) more.replaceWith(...found);
     else results.replaceChildren(...found);
+    // The page that opens will look for this word in the message. A fragment is not sent to any server.
+    for (const link of found) link.hash = encodeURIComponent(link.querySelector("span mark")?.textContent ?? "");
     if (more) found[0]?.focus();
     status.textContent = !results.children.length && input.value.trim() ? gettext("Nothing found. Try fewer words, or the beginning of one.") : "";
   } catch ({ message }) {

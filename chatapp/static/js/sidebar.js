@@ -4,7 +4,7 @@ import { rove } from "./dialogs.js";
 import { get } from "./http.js";
 import { gettext } from "./i18n.js";
 import { loadMoreIn } from "./more.js";
-import { morph, morphChildren, parse } from "./morph.js";
+import { morph, parse } from "./morph.js";
 import { recall, remember } from "./storage.js";
 import { month } from "./time.js";
 
@@ -41,8 +41,13 @@ export function place(id, html) {
 }
 
 export async function relist() {
-  const html = await get("/lists/").catch(() => lastListed);
-  if (html !== lastListed) arranging(() => morphChildren(lists, [...parse((lastListed = html)).children]));
+  const html = await get("/lists/").catch(() => null);
+  if (!html || html === lastListed) return;
+  const open = openFolders();
+  arranging(() => {
+    lists.replaceChildren(parse((lastListed = html)));
+    reopen(open);
+  });
 }
 
 export function folders() {
@@ -78,6 +83,14 @@ function arranging(change) {
   watch();
 }
 
+function openFolders() {
+  return [...lists.querySelectorAll("[open]")].map((folder) => folder.parentElement.id);
+}
+
+function reopen(ids) {
+  for (const id of ids) document.getElementById(id)?.firstElementChild.setAttribute("open", "");
+}
+
 function period(date) {
   const days = Math.round((new Date().setHours(0, 0, 0, 0) - new Date(date).setHours(0, 0, 0, 0)) / 864e5);
   return PERIODS.find(([most]) => days <= most)?.[1] ?? month.format(date);
@@ -85,11 +98,8 @@ function period(date) {
 
 // Each conversation is a page of its own, and the sidebar should seem to stay.
 const { open = [], top = 0 } = recall("sidebar") ?? {};
-for (const id of open) document.getElementById(id)?.firstElementChild.setAttribute("open", "");
-arranging(() => {});
+arranging(() => reopen(open));
 lists.scrollTop = top;
-addEventListener("pagehide", () => {
-  remember("sidebar", { open: [...lists.querySelectorAll("[open]")].map((folder) => folder.parentElement.id), top: lists.scrollTop });
-});
+addEventListener("pagehide", () => remember("sidebar", { open: openFolders(), top: lists.scrollTop }));
 document.addEventListener("visibilitychange", () => arranging(() => {})); // Midnight may have passed.
 lists.addEventListener("keydown", (event) => rove(event, lists.querySelectorAll("a, summary")));

@@ -24,13 +24,13 @@ export function forgetDrafts() {
   });
 }
 
-// A value that this tab's next page will want.
+// A value that this tab's next page will want. It outlasts signing out, so it may hold nothing private.
 export function remember(name, value) {
-  stored(() => sessionStorage.setItem(PREFIX + name, JSON.stringify(value)));
+  stored(() => sessionStorage.setItem(name, JSON.stringify(value)));
 }
 
 export function recall(name) {
-  return stored(() => JSON.parse(sessionStorage.getItem(PREFIX + name)));
+  return stored(() => JSON.parse(sessionStorage.getItem(name)));
 }
 
 addEventListener("submit", ({ target }) => target.id === "logout-form" && forgetDrafts());

@@ -41,7 +41,7 @@ def test_people_change_their_own_password(client, ann):
 
 
 @pytest.mark.django_db
-@pytest.mark.parametrize("path", ["/", "/commands/", "/attachments/", "/conversations/0/"])
+@pytest.mark.parametrize("path", ["/", "/commands/", "/attachments/", "/lists/", "/settings/", "/export/"])
 def test_a_stranger_is_sent_to_sign_in(client, path):
     assert client.post(path).url.startswith("/accounts/login/")
 

@@ -1,3 +1,4 @@
+import re
 from typing import Literal
 
 import pytest
@@ -123,11 +124,13 @@ def test_deleting_a_group_cannot_open_its_agent_to_everyone(admin_client, catalo
 def test_admins_see_nothing_of_other_peoples_conversations(admin_client, send, ann):
     opening = send("A private matter")
     conversation = opening.reply.conversation
-    assert "onversation" not in admin_client.get("/admin/").text
+    assert re.findall(r"/admin/conversations/(\w+)/", admin_client.get("/admin/").text) == ["feedback"] * 2
     assert "private matter" not in admin_client.get(f"/admin/auth/user/{ann.pk}/delete/").text
-    for path in ("", f"up-to/{opening.reply.pk}/"):
-        assert admin_client.get(conversation.get_absolute_url() + path).status_code == 404
-    assert admin_client.post(conversation.get_absolute_url() + "delete/").status_code == 404
+    own, turn = conversation.get_absolute_url(), f"/turns/{opening.reply.pk}/"
+    for path in (own, f"{own}share/", f"{own}markdown/", f"{turn}earlier/", f"{turn}later/", f"{turn}text/"):
+        assert admin_client.get(path).status_code == 404
+    for path in (f"{own}delete/", f"{own}restore/", f"{own}change/", f"{own}share/", f"{turn}feedback/"):
+        assert admin_client.post(path).status_code == 404
 
 
 def test_a_key_that_was_typed_survives_a_failed_save(admin_client, model):

@@ -7,10 +7,11 @@ from django.apps import apps
 from django.utils import timezone
 
 from agents import Text
-from chatapp.conversations import views
 from chatapp.conversations.models import Attachment
+from chatapp.conversations.views import attachments
 from chatapp.runs.models import Entry
 from tests.chatapp.pictures.card import assert_is_the_card, card, saved
+from tests.chatapp.trees import erase_deleted
 
 pytestmark = pytest.mark.django_db(transaction=True)  # Files go once the deletion is committed.
 
@@ -55,7 +56,7 @@ def test_a_refusal_names_the_file_and_stores_nothing(upload):
 
 def test_unsent_images_are_limited_and_expire(upload, send, monkeypatch):
     send(images=[UUID(upload().json()["id"])])
-    monkeypatch.setattr(views, "MAX_UNSENT", 1)
+    monkeypatch.setattr(attachments, "MAX_UNSENT", 1)
     unsent = upload().json()["id"]
     assert "unsent" in upload().json()["error"]
     assert not Attachment.objects.abandoned().exists()
@@ -83,6 +84,7 @@ def test_deleting_leaves_no_row_and_no_file(upload, send, client, admin_client, 
         admin_client.post(f"/admin/auth/user/{ann.pk}/delete/", {"post": "yes"})
     else:
         client.post(f"/c/{opening.reply.conversation_id}/delete/")
+        erase_deleted()
     tables = [*apps.get_app_config("conversations").get_models(), *apps.get_app_config("runs").get_models()]
     assert [table for table in tables if table.objects.exists()] == []
     assert not file.exists()

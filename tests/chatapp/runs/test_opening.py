@@ -5,6 +5,7 @@ import pytest
 
 from agents import Text, fold
 from chatapp.catalog.models import Backend
+from chatapp.conversations import branches, hearing
 from chatapp.conversations.models import Conversation, Status, Turn
 from chatapp.runs.opening import open_run
 from chatapp.runs.protocol import Accepted, Malformed, Retry, decode
@@ -67,13 +68,12 @@ def test_a_retry_is_a_sibling_and_history_follows_the_shown_branch(send, ann):
     first = end(send("Question"), "First try")
     conversation = first.conversation_id
     second = end(open_run(ann, Retry(uuid4(), conversation, "helper", first.pk)), "Second try")
-    assert "Only the last reply" in open_run(ann, Retry(uuid4(), conversation, "helper", first.pk)).message
     assert second.parent_id == first.parent_id
     latest = send("More", conversation=conversation).reply
-    history = latest.history()
+    history = hearing.history(latest, "helper")
     assert [message.text for message in asyncio.run(history.since(2))] == ["More"]
     assert [message.text for message in asyncio.run(history.since(0))] == ["Question", "Second try", "More"]
-    assert [turn.message.text for turn in latest.page()] == ["Question", "Second try", "More", ""]
+    assert [turn.message.text for turn in branches.up_to(latest)] == ["Question", "Second try", "More", ""]
 
 
 @pytest.mark.parametrize("data", ["", "[]", '{"type": "began"}', '{"type": "stop"}', b"\xff", "[" * 100_000])

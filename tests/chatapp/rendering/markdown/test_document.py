@@ -163,7 +163,8 @@ def test_a_code_block_holds_exactly_its_code(code, language):
 
 def test_a_code_block_has_the_shape_that_the_page_expects():
     assert render("```python\npass\n```") == (
-        '<div class="code" data-language="python"><button type="button" class="copy" aria-label="Copy code"></button>'
+        '<div class="code" data-language="python">'
+        '<button type="button" class="copy" data-label="Copy" aria-label="Copy code"></button>'
         '<pre dir="ltr" tabindex="0"><code><span class="k">pass</span></code></pre></div>',
     )
 
