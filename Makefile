@@ -6,7 +6,7 @@ KERNEL_ENV := .tools/semantic-kernel
 PEERS := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/parley-bench
 CHAINLIT ?= $(PEERS)/chainlit
 
-.PHONY: run run-semantic-kernel install install-semantic-kernel lint test test-postgres test-install test-semantic-kernel test-programs test-peers bench bench-framework bench-connectors browser
+.PHONY: run run-semantic-kernel install install-semantic-kernel lint test test-postgres test-install test-semantic-kernel test-programs test-peers bench bench-framework bench-connectors bench-size browser
 
 run: $(UV)
 	$(UV) sync --frozen --inexact $(EXTRAS) --no-dev --compile-bytecode
@@ -61,6 +61,10 @@ bench-framework: install
 
 bench-connectors: install-semantic-kernel .tools/copilot
 	$(KERNEL_ENV)/bin/python -m tests.benchmarks.connectors
+
+bench-size: install browser
+	$(BIN)/python -m tests.benchmarks.size
+	$(BIN)/python -m tests.benchmarks.page
 
 # The system's Chromium if there is one or we may install it, and Playwright's otherwise.
 browser: install

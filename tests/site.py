@@ -122,6 +122,10 @@ class Site:
         return f"http://127.0.0.1:{self.port}"
 
     @property
+    def pid(self):
+        return self._process.pid
+
+    @property
     def log(self):
         return (self.folder / "serve.log").read_text()
 

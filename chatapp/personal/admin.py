@@ -15,6 +15,8 @@ admin.site.unregister(User)
 
 @admin.register(User)
 class UserAdmin(auth_admin.UserAdmin):  # type: ignore[type-arg]
+    readonly_fields = ["last_login", "date_joined"]
+
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
         """Count what goes with a user without listing it: conversations are not for admins to see."""
         counts = {_("users"): len(objs), _("conversations"): Conversation.objects.filter(owner__in=objs).count()}

@@ -28,7 +28,8 @@ def audit():
     def audit(page):
         page.wait_for_load_state()
         page.mouse.move(0, 0)
-        for violation in axe.run(page).response["violations"]:
+        # Preloading serves only its rules for media and orientation, and injects styles that our policy forbids.
+        for violation in axe.run(page, options={"preload": False}).response["violations"]:
             for node in violation["nodes"][:3]:
                 found.setdefault((violation["id"], node["html"][:120]), page.url)
 

@@ -146,3 +146,19 @@ def test_on_a_phone_enter_begins_a_line_and_the_list_is_behind_a_button(site, op
     expect(chat.page.get_by_role("link", name="One")).to_be_hidden()
     chat.button("Conversations").tap()
     expect(chat.page.get_by_role("link", name="One")).to_be_visible()
+
+
+def test_a_paste_of_20_000_lines_leaves_the_box_small_and_is_sent_exactly_in_its_place(chat, model):
+    pasted = "".join(f"\t$& line {number}\n" for number in range(20_000))
+    chat.page.evaluate("text => navigator.clipboard.writeText(text)", pasted)
+    chat.page.keyboard.type("Before ")
+    for key in ("Control+v", "Control+z", "Control+Shift+z"):
+        chat.page.keyboard.press(key)
+    chat.page.keyboard.type(" after")
+    expect(chat.composer).to_have_value("Before ⟦Paste 1, lines: 20001⟧ after")
+    chat.page.keyboard.press("Enter")
+    chat.ends("complete")
+    assert model.calls[0].messages == [("user", f"Before {pasted} after")]
+    chat.page.keyboard.press("Control+v")
+    chat.button("Unfold").click()
+    assert chat.composer.input_value() == pasted

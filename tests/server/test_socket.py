@@ -1,3 +1,4 @@
+import json
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -142,3 +143,19 @@ def test_a_snapshot_may_be_larger_than_a_message_and_holds_fewer_turns_when_they
         client.until_the_end()
     html = connect(person, client.conversation).frames[-1]["html"]
     assert (len(html) > 8_000_000, "The first" in html, "data-more" in html) == (True, False, True)
+
+
+def test_the_bytes_of_a_reply_with_long_code_and_tables_grow_with_its_length(site, connect, model):
+    def wire(lines):
+        text = (
+            "```python\n"
+            + "x = f(1, 'a')  # note\n" * lines
+            + "```\n\n| A | B |\n|-|-|\n"
+            + "| one | **two** |\n" * lines
+        )
+        model.will(*(step for at in range(0, len(text), 400) for step in (text[at : at + 400], 0.06)))
+        (client := connect(site.person())).send()
+        client.until_the_end()
+        return len(json.dumps(client.frames))
+
+    assert wire(400) < 4.5 * wire(100)

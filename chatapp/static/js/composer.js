@@ -3,6 +3,7 @@
 import { alertUser, clearAlerts } from "./alerts.js";
 import { Attachments } from "./attachments.js";
 import { gettext } from "./i18n.js";
+import { Pastes } from "./pastes.js";
 
 const IME_KEY_CODE = 229; // Safari has ended the composition by the time it reports the Enter that confirmed it.
 const isTouch = () => matchMedia("(pointer: coarse)").matches;
@@ -24,6 +25,7 @@ function setParameter(name, value) {
 export class Composer {
   #form = document.getElementById("composer");
   #text = this.#form.elements.text;
+  #pastes = new Pastes(this.#text);
   #picker = this.#form.elements.agent;
   #draft;
   #limits;
@@ -121,7 +123,7 @@ export class Composer {
   }
 
   #remember() {
-    this.#draft.text = this.#text.value;
+    this.#draft.text = this.#pastes.text;
     this.#draft.saveSoon();
   }
 
@@ -145,12 +147,13 @@ export class Composer {
       send.ariaBusy = null;
       if (!allArrived) return;
     }
-    const text = this.#text.value.toWellFormed();
+    const text = this.#pastes.text.toWellFormed();
     const message = { agent: this.agent, text, images: this.#draft.images.map(({ id }) => id) };
     if (!text.trim() && !message.images.length) return;
     clearAlerts();
     if (!this.fits(message)) return;
     this.#text.value = this.#draft.text = "";
+    this.#pastes.clear();
     this.#onSend(message, this.#attachments.take());
     if (document.activeElement === send) this.focus();
   }
