@@ -64,8 +64,12 @@ def values(name: str, file: IO[bytes], on_read: Callable[[int], None]) -> Iterat
             _("%(name)s is not JSON in UTF-8 or UTF-16. Use the file as it was exported.") % {"name": name}
         ) from None
     except ijson.JSONError as error:
-        message = _("%(name)s is empty or cut short.") if "EOF" in str(error)[:40] else _("%(name)s is not valid JSON.")
-        raise UnreadableError(message % {"name": name}) from None
+        said = error.args[0]
+        fault = " ".join((said.decode(errors="replace") if isinstance(said, bytes) else said).splitlines()[:2])
+        message = (
+            _("%(name)s is empty or cut short.") if "EOF" in fault[:40] else _("%(name)s is not valid JSON: %(fault)s")
+        )
+        raise UnreadableError(message % {"name": name, "fault": " ".join(fault.split())}) from None
     except OverflowError:
         message = _("%(name)s holds a conversation of more than %(size)d MB, and was read no further.")
         raise UnreadableError(message % {"name": name, "size": MAX_CONVERSATION_BYTES // 1000**2}) from None

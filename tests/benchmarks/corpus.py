@@ -13,7 +13,7 @@ WORDS = list(dict.fromkeys("".join(_random.choices(SYLLABLES, k=2 + rank % 3)) f
 WORDS[300::500] = ["".join(chr(_random.randrange(0x4E00, 0x5200)) for _ in range(4)) for _ in WORDS[300::500]]
 _ZIPF = list(accumulate(1 / rank for rank in range(1, len(WORDS) + 1)))
 # A real export is mostly bookkeeping.
-_METADATA = {"model_slug": "gpt", "request_id": "0" * 36, "finish_details": {"type": "stop"}, "padding": "x" * 950}
+_METADATA = {"model_slug": "gpt", "request_id": "0" * 36, "finish_details": {"type": "stop"}, "padding": "x" * 1200}
 
 
 def words(count):

@@ -112,6 +112,9 @@ def time_search(person):
         "Chinese": [word[start:end] for word in corpus.WORDS[300:3000:500] for start, end in ((0, 1), (1, 3))],
         "two words": [f"{one} {other}" for one in ranked[:6] for other in ranked[4:]],
         "five words": [" ".join([*ranked[:4], last]) for last in [*ranked[4:], "xyzzy"]],
+        "only common words": [
+            " ".join(corpus.WORDS[first : first + count]) for first in (4, 20) for count in (3, 6, 12)
+        ],
     }
     for kind, listed in queries.items():
         times = []

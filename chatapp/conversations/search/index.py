@@ -14,7 +14,7 @@ from agents.cuts import safe_end
 from chatapp.conversations.models import SearchEntry, Turn
 from chatapp.conversations.search import terms
 
-MAX_MATCHES = 10_000
+MAX_MATCHES = 4000
 PIECE = 20_000  # A pattern holds the GIL for as long as it runs.
 TERMS_PER_ENTRY = 5000  # PostgreSQL takes 1 MB of them.
 PAGES_PER_SLICE = 100
@@ -53,17 +53,18 @@ def add(rows: Sequence[tuple[object, ...]], replacing: Sequence[Turn] = ()) -> N
             cursor.execute(insert, list(chain.from_iterable(rows)))  # type: ignore[arg-type]
 
 
-def matching(owner_id: int, wanted: Iterable[terms.Term]) -> RawSQL:
-    """The ids of entries that hold all these terms. A term has only letters and digits, so none needs escaping."""
+def matching(owner_id: int, wanted: Iterable[terms.Term], needles: Sequence[str]) -> RawSQL:
+    """The ids of entries that hold all these terms and needles. Those have only letters, so none needs escaping."""
+    checks = " AND terms LIKE %s" * len(needles)
     if connection.vendor == "sqlite":
         query = " ".join(f'"{tag(owner_id)}{text}"{"*" * is_prefix}' for text, is_prefix in wanted)
-        select = "SELECT rowid FROM search_terms WHERE search_terms MATCH %s ORDER BY rowid DESC"
+        select = f"SELECT rowid FROM search_terms WHERE search_terms MATCH %s{checks} ORDER BY rowid DESC"
     else:
         query = " & ".join(f"'{tag(owner_id)}{text}'{':*' * is_prefix}" for text, is_prefix in wanted)
-        # Seeing the limit, the planner would hope to do better without the index.
         found = f"SELECT id FROM {_TABLE} WHERE array_to_tsvector(string_to_array(btrim(terms), ' ')) @@ %s::tsquery"
-        select = f"WITH found AS MATERIALIZED ({found}) SELECT id FROM found"
-    return RawSQL(f"{select} LIMIT {MAX_MATCHES}", [query])
+        # Seeing the limit, the planner would hope to do better without the index.
+        select = f"WITH found AS MATERIALIZED ({found}{checks}) SELECT id FROM found"
+    return RawSQL(f"{select} LIMIT {MAX_MATCHES}", [query, *(f"%{needle}%" for needle in needles)])
 
 
 def compact_some() -> bool:

@@ -16,7 +16,9 @@ PAGE_SIZE = 20
 MAX_TITLES = 10
 MAX_CHARACTERS = 200
 MAX_TERMS = 16
-NEWEST = 2000
+NEWEST = 5000
+SAMPLE = 200
+FEW = 0.005
 
 
 @dataclass(frozen=True)
@@ -55,8 +57,21 @@ def _turn_ids(user: User, wanted: list[terms.Term], offset: int) -> list[UUID]:
     """An index is slow to put a common word's matches in order, but such a word fills a page from the newest alone."""
     entries = SearchEntry.objects.order_by("-time", "-id").values_list("turn", flat=True)
     page = slice(offset, offset + PAGE_SIZE + 1)
-    newest = entries.filter(owner=user).values("pk")[:NEWEST]
-    holds_all = [Q(terms__contains=terms.needle(term, index.tag(user.pk))) for term in wanted]
-    if len(ids := list(entries.filter(*holds_all, pk__in=newest)[page])) > PAGE_SIZE:
+    own, needles = entries.filter(owner=user), {term: terms.needle(term, index.tag(user.pk)) for term in wanted}
+    holds_all = [Q(terms__contains=needle) for needle in needles.values()]
+    if len(ids := list(entries.filter(*holds_all, pk__in=own.values("pk")[:NEWEST])[page])) > PAGE_SIZE:
         return ids
-    return list(entries.filter(pk__in=index.matching(user.pk, wanted))[page])
+    rarest = _rarest(needles, list(own.values_list("terms", flat=True)[:SAMPLE]))
+    others = [needle for term, needle in needles.items() if term not in rarest]
+    return list(entries.filter(pk__in=index.matching(user.pk, rarest, others))[page])
+
+
+def _rarest(needles: dict[terms.Term, str], sample: list[str]) -> list[terms.Term]:
+    """Enough of the terms to leave few entries. Looking up one such as "the" costs more than checking those for it."""
+    shares = {term: sum(needle in line for line in sample) / SAMPLE for term, needle in needles.items()}
+    rarest, share = [], 1.0
+    for term in sorted(shares, key=shares.__getitem__):
+        if share > FEW or shares[term] <= FEW:
+            rarest.append(term)
+            share *= shares[term]
+    return rarest

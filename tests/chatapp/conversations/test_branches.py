@@ -1,5 +1,5 @@
 import re
-from uuid import UUID, uuid4
+from uuid import uuid4
 
 import pytest
 from django.contrib.auth.models import User
@@ -9,12 +9,12 @@ from hypothesis.extra.django import TestCase
 
 from agents import Text, fold
 from chatapp.conversations import branches, erasure
-from chatapp.conversations.models import Conversation, SearchEntry, Status, Turn
+from chatapp.conversations.models import Attachment, Conversation, SearchEntry, Status, Turn
+from chatapp.pictures import Picture
 from chatapp.runs import questions
 from chatapp.runs.opening import open_run
 from chatapp.runs.protocol import Retry
 from chatapp.runs.snapshots import catch_up
-from tests.chatapp.pictures.card import card, saved
 from tests.chatapp.trees import erase_deleted, say, shown, talk
 
 pytestmark = pytest.mark.django_db
@@ -43,10 +43,9 @@ class TestAnyTree(TestCase):
             assert on_page.versions == [other.pk for other in turns if other.parent_id == on_page.parent_id]
 
 
-def test_an_edit_keeps_the_images_and_leaves_the_old_branch_whole(send, client, ann):
-    client.force_login(ann)
-    image = client.post("/attachments/", saved(card(), "PNG"), "image/png").json()["id"]
-    first = end(send("One", images=[UUID(image)]), "Uno")
+def test_an_edit_keeps_the_images_and_leaves_the_old_branch_whole(send, ann):
+    (image := Attachment(owner=ann)).keep("a.png", Picture(b"pixels", "image/png", 1, 1))
+    first = end(send("One", images=[image.pk]), "Uno")
     conversation = first.reply.conversation
     end(send("Two", conversation=conversation.pk), "Dos")
     edited = end(send("Eins", conversation=conversation.pk, replaces=first.question.pk), "Ja")

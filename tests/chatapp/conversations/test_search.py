@@ -88,6 +88,11 @@ def test_pages_give_every_match_once_and_the_newest_first_whichever_way_they_are
     assert [has_more for _, has_more in pages] == [True, True, False]
 
 
+def test_a_common_word_is_still_required_though_only_the_rare_one_is_looked_up(ann):
+    talk(ann, *["the usual"] * 50, "a zebra", "their zebra")
+    assert marks(ann, "the zebra") == ["the", "zebra"]
+
+
 def test_the_last_word_of_a_message_of_the_largest_size_is_found(ann):
     talk(ann, " ".join(f"wört{number}" for number in range(300_000)) + " zebra")
     assert marks(ann, "zebra") == ["zebra"]

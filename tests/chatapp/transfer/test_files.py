@@ -83,7 +83,7 @@ def test_the_other_files_of_an_export_are_named(bring):
     ("content", "cause"),
     [
         (b"", "empty or cut short"),
-        (b"<html>", "not valid JSON"),
+        (b"<html>", "not valid JSON: .*invalid char.*<html>"),
         (TEXT.encode("cp1252", "replace"), "not JSON in UTF-8"),
         (b"[]", "holds no conversations"),
         (b'{"name": "package"}', "holds no conversations"),

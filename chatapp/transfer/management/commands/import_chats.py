@@ -1,3 +1,5 @@
+import sys
+from io import TextIOWrapper
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +15,8 @@ class Command(PersonCommand):
     help = "Import an export of ChatGPT, Claude, Open WebUI, LibreChat or Parley: a zip, a JSON file or a folder."
 
     def handle(self, *, username: str, file: Path, **options: Any) -> None:
+        if isinstance(sys.stdout, TextIOWrapper):
+            sys.stdout.reconfigure(errors="backslashreplace")  # The report holds titles, in any script.
         job = self.user_named(username).imports.create(name=printable(file.name)[:255], state=State.RUNNING)
 
         def show_progress() -> None:
