@@ -30,14 +30,13 @@ class User(msgspec.Struct, frozen=True):
         return datetime.now(self.time_zone)
 
     def fill(self, instructions: str) -> str:
-        """An agent's instructions for this person, with `{{ user }}` and `{{ date }}` replaced.
+        """An agent's instructions with `{{ user }}` and `{{ date }}` replaced, and then this person's own.
 
         There is no time of day, which would defeat a backend's cache.
         """
-        if self.instructions:
-            personal = f"The user's own preferences:\n{self.instructions}"
-            instructions = f"{instructions}\n\n{personal}" if instructions else personal
-        if "{{" not in instructions:
+        if "{{" in instructions:
+            values = {"user": " ".join(self.name.split()), "date": f"{self.now():%A, %Y-%m-%d}"}
+            instructions = _PLACEHOLDER.sub(lambda match: values[match[1]], instructions)
+        if not self.instructions:
             return instructions
-        values = {"user": " ".join(self.name.split()), "date": f"{self.now():%A, %Y-%m-%d}"}
-        return _PLACEHOLDER.sub(lambda match: values[match[1]], instructions)
+        return "\n\n".join(filter(None, [instructions, f"The user's own preferences:\n{self.instructions}"]))

@@ -18,6 +18,7 @@ Args = TypeVarTuple("Args")
 # SQLite has one writer at a time. Queuing for a thread is fair and prompt; queuing for its lock is neither.
 _writer = ThreadPoolExecutor(1, "writer")
 _readers = ThreadPoolExecutor(4, "reader")
+_renderers = ThreadPoolExecutor(4, "renderer")
 _caller = threading.local()
 
 
@@ -30,6 +31,12 @@ async def read(step: Callable[[*Args], T], *args: *Args) -> T:
     """For steps that may be slow, and must not hold up the words of live replies."""
     loop = asyncio.get_running_loop()
     return await loop.run_in_executor(_readers, _run, loop, step, args)
+
+
+async def render(step: Callable[[*Args], T], *args: *Args) -> T:
+    """For steps that also make HTML. That may take seconds, and no reply must queue behind it for its history."""
+    loop = asyncio.get_running_loop()
+    return await loop.run_in_executor(_renderers, _run, loop, step, args)
 
 
 def on_loop(function: Callable[[*Args], Coroutine[None, None, None]], *args: *Args) -> None:

@@ -54,6 +54,7 @@ INSTALLED_APPS = [
     "django_tasks_db",
 ]
 MIDDLEWARE = [
+    "chatapp.assets.compressed",
     "servestatic.middleware.ServeStaticMiddleware",
     "django.middleware.security.SecurityMiddleware",
     "csp.middleware.CSPMiddleware",
@@ -102,7 +103,7 @@ if DATABASES["default"]["ENGINE"] == _database["ENGINE"]:
     _options.update(transaction_mode="IMMEDIATE", timeout=30)
     _options["init_command"] = "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON"
 else:
-    _options.setdefault("pool", {"min_size": 1, "max_size": 20})
+    _options.setdefault("pool", {"min_size": 1, "max_size": 24})
 TASKS = {"default": {"BACKEND": "django_tasks_db.DatabaseBackend"}}
 CHANNEL_LAYERS = {"default": {"BACKEND": "chatapp.runs.layer.LocalLayer"}}
 

@@ -37,7 +37,8 @@ class Title(Provider, frozen=True):
             updates.append(update)
             yield update
         is_first = len(request.messages) + request.omitted == 1 and not request.reply.parts
-        if is_first and not request.is_remote:
+        # A caller whose conversation has a title already says so in the reply that it passes in.
+        if is_first and KEY not in request.reply.metadata and not request.is_remote:
             yield Progress(_("Naming the conversation"))
             answer = await self._ask(request, [*request.messages, fold(request.reply, updates)])
             for update in answer:

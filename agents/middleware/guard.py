@@ -5,6 +5,7 @@ from msgspec import Meta
 
 from agents import arguments
 from agents.components import Backend, Layer, Lines
+from agents.context import title
 from agents.errors import BackendError, RefusedError, RunError
 from agents.model_call import ask_aside
 from agents.parts import ToolCall
@@ -50,9 +51,15 @@ class Guard(Layer, frozen=True):
         if self.check != "output" and not request.reply.parts:
             # The question is already stored. However this check ends, only passing it lets a later turn send it.
             yield Remember(WITHHELD, True)
-            texts = [request.user.instructions, *(message.text for message in request.messages)]
-            await self._judge(request, "\n\n".join(filter(None, texts)))
+            await self._judge(request, "\n\n".join([message.text for message in request.messages]))
             yield Remember(WITHHELD, False)
+        if self.check != "output" and request.user.instructions:  # They may have changed during an approval.
+            try:
+                await self._judge(request, request.user.instructions)
+            except RefusedError:
+                raise RefusedError(
+                    _("This agent refuses your personal instructions. Change them under Settings.")
+                ) from None
         stream = call_next(request)
         if self.check != "input" and self.phrases:
             stream = sift(stream, partial(PhraseSieve, _compiled(self.phrases), self.message))
@@ -61,6 +68,11 @@ class Guard(Layer, frozen=True):
         async for update in stream:
             if self.check != "input" and isinstance(update, ToolCall) and update.state == "asked":
                 await self._judge(request, "\n".join(arguments.values(update.arguments)))
+            if self.check != "input" and isinstance(update, Remember) and update.key == title.KEY:
+                try:
+                    await self._judge(request, update.value)
+                except RunError:  # The reply has passed, and can do without a title.
+                    continue
             yield update
 
     async def _judge(self, request: Request, text: str) -> None:

@@ -50,20 +50,26 @@ def branch(turn: Turn) -> list[Turn]:
     return turns[::-1]
 
 
-def show(turn: Turn) -> None:
-    """Make the shown branch pass through this turn. Unless it does so already, the newest version follows each fork."""
+def show(turn: Turn) -> bool:
+    """Make the shown branch pass through this turn. False if it did so already."""
     conversation = Conversation.objects.get(pk=turn.conversation_id)
     if turn.pk in _path(conversation.pk, conversation.leaf_id, turn.depth)[:1]:
-        return
+        return False
     with transaction.atomic():
         conversation = Conversation.objects.select_for_update().get(pk=turn.conversation_id)
         if conversation.leaf and conversation.leaf.status == Status.STREAMING:
             raise BusyError
-        newest_child = dict(levels(conversation.pk, turn.depth + 1).values_list("parent", "id"))
-        leaf_id = turn.pk
-        while leaf_id in newest_child:
-            leaf_id = newest_child[leaf_id]
-        conversation.change(leaf_id=leaf_id, seq=conversation.seq + 1)
+        conversation.change(leaf_id=end_of(turn), seq=conversation.seq + 1)
+    return True
+
+
+def end_of(turn: Turn) -> UUID:
+    """Where this turn's branch ends, by the newest version at each fork."""
+    newest_child = dict(levels(turn.conversation_id, turn.depth + 1).values_list("parent", "id"))
+    leaf_id: UUID = turn.pk
+    while leaf_id in newest_child:
+        leaf_id = newest_child[leaf_id]
+    return leaf_id
 
 
 def beside(turn: Turn) -> Turn:

@@ -12,13 +12,12 @@ from django.utils import timezone
 
 from agents.registry import connectors
 from chatapp.conversations.models import Attachment, Conversation, RemoteLink, Turn
-from chatapp.conversations.search import index
 
 LOCK_PATIENCE_MS = 100
 SLICE = 200
 
 unscrubbed = threading.Event()
-"""Set when this process has deleted something that `scrub_some` has yet to follow up."""
+"""Set when this process has deleted something whose words may still be in the database's files."""
 
 
 @transaction.atomic
@@ -53,15 +52,7 @@ def scrub_soon(**kwargs: Any) -> None:
     transaction.on_commit(unscrubbed.set)
 
 
-def scrub_some() -> bool:
-    """A slice of the work of removing deleted words from the database's files. False once it is all done."""
-    if index.compact_some():
-        return True
-    _scrub_log()
-    return False
-
-
-def _scrub_log() -> None:
+def scrub_log() -> None:
     """SQLite zeroes deleted rows (`secure_delete`), but its write-ahead log still holds their old pages.
 
     Emptying the log holds up every writer while it waits for readers, such as a backup. So it gives up quickly, and

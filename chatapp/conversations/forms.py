@@ -1,8 +1,13 @@
+from datetime import UTC, datetime
+
 from django import forms
+from django.core.validators import MaxValueValidator, MinValueValidator
 from django.utils.translation import gettext_lazy as _
 
 from chatapp.conversations.models import Feedback, Place
 from chatapp.conversations.models.conversations import TITLE_LENGTH
+
+_EARLIEST, _LATEST = datetime.min.replace(tzinfo=UTC), datetime.max.replace(tzinfo=UTC)
 
 
 class ChangeForm(forms.Form):
@@ -31,8 +36,12 @@ class FeedbackForm(forms.ModelForm):  # type: ignore[type-arg]
 class CursorForm(forms.Form):
     """The last row that a list has shown."""
 
-    at = forms.DateTimeField()
+    at = forms.DateTimeField(validators=[MinValueValidator(_EARLIEST), MaxValueValidator(_LATEST)])
     id = forms.UUIDField()
+
+
+class ListsForm(forms.Form):
+    rows = forms.IntegerField(max_value=2000)
 
 
 class SearchForm(forms.Form):

@@ -49,9 +49,9 @@ def heard(message: Message, conversation_id: UUID, reader: str) -> Message:
 def _opened(part: Part, conversation_id: UUID) -> Part:
     if not isinstance(part, File):
         return part
-    if part.media_type.startswith("text/") and (pk := Attachment.id_in(part)):
+    if pk := Attachment.id_in(part):
         with suppress(Attachment.DoesNotExist, FileNotFoundError, UnicodeDecodeError):
             stored = Attachment.objects.get(conversation=conversation_id, pk=pk)
-            if stored.file.size <= MAX_TEXT_BYTES:
-                return Text(f"[The file {part.name}:]\n{stored.read().decode('utf-8-sig')}")
+            if stored.file.size <= MAX_TEXT_BYTES and "\0" not in (text := stored.read().decode("utf-8-sig")):
+                return Text(f"[The file {part.name}:]\n{text}")
     return Text(f"[A file that you cannot open: {part.name}]")

@@ -25,16 +25,16 @@ def row_of(conversation: Conversation) -> Row:
     return conversation.pk, conversation.title, conversation.active_at, conversation.place, conversation.folder_id
 
 
-def sidebar(user: User) -> dict[str, Any]:
+def sidebar(user: User, size: int = PAGE_SIZE) -> dict[str, Any]:
     """The context of `chat/lists.html`. Folders and the archive are read when they are opened."""
     return {
         "pinned": _rows(user.conversations.filter(place=Place.PINNED)),
         "folders": sorted(user.folders.values("pk", "name"), key=lambda folder: folder["name"].casefold()),
-        **page(user, "recent"),
+        **page(user, "recent", size=size),
     }
 
 
-def page(user: User, name: str, after: tuple[datetime, UUID] | None = None) -> dict[str, Any]:
+def page(user: User, name: str, after: tuple[datetime, UUID] | None = None, size: int = PAGE_SIZE) -> dict[str, Any]:
     """The context of `chat/rows.html`: part of a list, the latest first. A folder's list is named by its id."""
     if name == Place.ARCHIVED:
         found = user.conversations.filter(place=Place.ARCHIVED)
@@ -42,11 +42,11 @@ def page(user: User, name: str, after: tuple[datetime, UUID] | None = None) -> d
         found = user.conversations.filter(place=Place.LISTED, folder=None if name == "recent" else int(name))
     if after:
         found = found.filter(Q(active_at__lt=after[0]) | Q(pk__lt=after[1]), active_at__lte=after[0])
-    rows = list(_rows(found, PAGE_SIZE + 1))
-    if len(rows) <= PAGE_SIZE:
+    rows = list(_rows(found, size + 1))
+    if len(rows) <= size:
         return {"rows": rows, "more": None}
-    pk, _, active_at, *_ = rows[PAGE_SIZE - 1]
-    return {"rows": rows[:PAGE_SIZE], "more": reverse("list", args=[name], query={"at": active_at, "id": pk})}
+    pk, _, active_at, *_ = rows[size - 1]
+    return {"rows": rows[:size], "more": reverse("list", args=[name], query={"at": active_at, "id": pk})}
 
 
 def folder_named(user: User, name: str) -> Folder | None:

@@ -20,7 +20,8 @@ class UserAdmin(auth_admin.UserAdmin):  # type: ignore[type-arg]
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
         """Count what goes with a user without listing it: conversations are not for admins to see."""
         counts = {_("users"): len(objs), _("conversations"): Conversation.objects.filter(owner__in=objs).count()}
-        return [str(user) for user in objs], counts, set(), []
+        protected = [_("The site’s last superuser")] if closing.leaves_no_admin(objs) else []
+        return [str(user) for user in objs], counts, set(), protected
 
     def delete_model(self, request: HttpRequest, obj: User) -> None:
         closing.close(obj)

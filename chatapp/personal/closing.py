@@ -1,5 +1,7 @@
 """Deleting an account with all that it holds."""
 
+from collections.abc import Iterable
+
 from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import QuerySet
@@ -9,6 +11,11 @@ from chatapp.conversations.models import Conversation, Turn
 from chatapp.personal.models import Profile
 
 AT_ONCE = 1000
+
+
+def leaves_no_admin(users: Iterable[User]) -> bool:
+    admins = set(User.objects.filter(is_superuser=True, is_active=True))
+    return bool(admins) and admins <= set(users)
 
 
 @transaction.atomic

@@ -2,9 +2,9 @@ from typing import Any
 
 from allauth.account.forms import ReauthenticateForm
 from django import forms
-from django.contrib.auth.models import User
 from django.utils.translation import gettext_lazy as _
 
+from chatapp.personal import closing
 from chatapp.personal.models import MAX_PROMPTS, Profile, Prompt
 
 
@@ -48,6 +48,5 @@ class PromptForm(forms.ModelForm):  # type: ignore[type-arg]
 
 class CloseForm(ReauthenticateForm):  # type: ignore[misc]
     def clean(self) -> None:
-        admins = User.objects.filter(is_superuser=True, is_active=True)
-        if self.user.is_superuser and not admins.exclude(pk=self.user.pk).exists():
+        if closing.leaves_no_admin([self.user]):
             raise forms.ValidationError(_("You are this site’s only admin. Make someone else a superuser first."))

@@ -47,6 +47,6 @@ def account(request: SignedInRequest) -> HttpResponse:
     user = User.objects.get(pk=request.user.pk)
     if not (form := CloseForm(request.POST or None, user=user)).is_valid():
         return render(request, "settings/account.html", {"form": form})
-    logout(request)
     closing.close(user)
+    logout(request)
     return render(request, "settings/closed.html")

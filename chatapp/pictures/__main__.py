@@ -4,7 +4,7 @@ import json
 import os
 import sys
 
-from .limits import MAX_MEMORY, MAX_SECONDS
+from .limits import MAX_DIAGRAM_CPU_SECONDS, MAX_MEMORY, MAX_SECONDS
 from .picture import Picture, UnreadableError
 from .process import DIAGRAM, REFUSED
 
@@ -38,6 +38,8 @@ def _restrain_self() -> None:
         os.nice(10)
         signal.alarm(MAX_SECONDS)  # The server may be gone by the time it should end this process.
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # A core dump would leave a private image on disk.
+        if sys.argv[1] == DIAGRAM:
+            resource.setrlimit(resource.RLIMIT_CPU, (MAX_DIAGRAM_CPU_SECONDS, MAX_DIAGRAM_CPU_SECONDS))
         if sys.platform == "linux":  # No other system applies this limit to mapped memory.
             resource.setrlimit(resource.RLIMIT_DATA, (MAX_MEMORY, MAX_MEMORY))
 

@@ -8,5 +8,5 @@ MAX_PICTURE_BYTES = 3_500_000  # Still under 5 MB in base64, which is all that s
 
 MAX_AT_ONCE = 2
 MAX_SECONDS = 30
-MAX_DIAGRAM_SECONDS = 3
+MAX_DIAGRAM_CPU_SECONDS = 2  # Not by the clock: a diagram that failed is remembered, and a busy moment is no reason.
 MAX_MEMORY = 2 * 1024**3

@@ -12,7 +12,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory, TemporaryFile
 from threading import BoundedSemaphore
 
-from .limits import MAX_AT_ONCE, MAX_BYTES, MAX_DIAGRAM_SECONDS, MAX_SECONDS, MAX_SIDE
+from .limits import MAX_AT_ONCE, MAX_BYTES, MAX_SECONDS, MAX_SIDE
 from .picture import TOO_COMPLEX, Picture, UnreadableError, gettext_noop
 
 # The child's exit status when it writes a reason in place of a picture.
@@ -21,7 +21,7 @@ REFUSED = 65
 DIAGRAM = "diagram"
 
 _IMPORT_ROOT = Path(__file__).parents[2]
-_turns = BoundedSemaphore(MAX_AT_ONCE)
+_turns, _drawing_turns = BoundedSemaphore(MAX_AT_ONCE), BoundedSemaphore(MAX_AT_ONCE)
 
 
 def normalise(data: bytes, side: int = MAX_SIDE) -> Picture:
@@ -39,17 +39,18 @@ def normalise(data: bytes, side: int = MAX_SIDE) -> Picture:
         # Translators: This follows a file's name.
         raise UnreadableError(gettext_noop("was not read, because the server is busy with other images. Try again."))
     try:
-        return _picture_from(data, str(side), MAX_SECONDS)
+        return _picture_from(data, str(side))
     finally:
         _turns.release()
 
 
 def draw(mermaid: str) -> Picture:
     """A diagram as SVG, to be shown only in an `<img>`. It does not queue behind uploads, since a page is waiting."""
-    return _picture_from(mermaid.encode(), DIAGRAM, MAX_DIAGRAM_SECONDS)
+    with _drawing_turns:
+        return _picture_from(mermaid.encode(), DIAGRAM)
 
 
-def _run_child(data: bytes, job: str, seconds: float) -> subprocess.CompletedProcess[bytes]:
+def _run_child(data: bytes, job: str) -> subprocess.CompletedProcess[bytes]:
     # A pipe is fed 4 kB at a time, and each write would contend with the event loop for the GIL. A file takes one.
     with TemporaryFile() as upload, TemporaryDirectory() as scratch:
         upload.write(data)
@@ -60,13 +61,13 @@ def _run_child(data: bytes, job: str, seconds: float) -> subprocess.CompletedPro
             stdout=subprocess.PIPE,
             cwd=_IMPORT_ROOT,  # `-m` imports from the current directory first.
             env=os.environ | {"TMPDIR": scratch},  # A child that is killed cannot tidy up after itself.
-            timeout=seconds,
+            timeout=MAX_SECONDS,
         )
 
 
-def _picture_from(data: bytes, job: str, seconds: float) -> Picture:
+def _picture_from(data: bytes, job: str) -> Picture:
     try:
-        child = _run_child(data, job, seconds)
+        child = _run_child(data, job)
     except subprocess.TimeoutExpired:
         raise UnreadableError(TOO_COMPLEX) from None
     if child.returncode == REFUSED:

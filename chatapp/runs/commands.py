@@ -43,9 +43,9 @@ async def execute(user: User, command: Command) -> Frame:
         case Stop():
             return await _stop(user, command)
         case Switch():
-            return await database.read(_switch, user, command)
+            return await database.render(_switch, user, command)
         case Follow():
-            return await database.read(catch_up, user, command.conversation, command.seq)
+            return await database.render(catch_up, user, command.conversation, command.seq)
         case Receipt():
             return Refused("A receipt belongs on the socket that sent it.")
         case Malformed(problem):

@@ -1,6 +1,7 @@
 """What a serving process tidies, in slices between which live replies can commit."""
 
 import asyncio
+import os
 import subprocess
 import sys
 import time
@@ -8,12 +9,14 @@ from collections.abc import Callable
 from pathlib import Path
 
 from django.contrib.sessions.backends.db import SessionStore
+from django.db.models import Q
 from django.utils import timezone
 from django_tasks_db.models import DBTaskResult
 
 from chatapp import database
 from chatapp.conversations import erasure
 from chatapp.conversations.models import Attachment, Conversation
+from chatapp.conversations.search import index
 from chatapp.personal import closing
 from chatapp.runs import groups
 from chatapp.runs.protocol import Relisted
@@ -34,7 +37,10 @@ async def erase_expired() -> None:
 async def scrub() -> None:
     if erasure.unscrubbed.is_set():
         erasure.unscrubbed.clear()
-        await asyncio.sleep(min(await _in_slices(erasure.scrub_some) * REST_AFTER_SCRUB, 3600))
+        await database.write(lambda: index.compact_some(anew=True))
+        worked = await _in_slices(index.compact_some)
+        await database.write(erasure.scrub_log)
+        await asyncio.sleep(min(worked * REST_AFTER_SCRUB, 3000))
 
 
 async def sweep() -> None:
@@ -48,11 +54,15 @@ async def sweep() -> None:
 async def run_tasks() -> None:
     """The worker is a process that lives while there is work. In a thread, an import would contend for the GIL."""
     if await database.read(DBTaskResult.objects.ready().exists):
-        command, root = [sys.executable, "-m", "chatapp.worker"], Path(__file__).parents[2]
-        worker = await asyncio.to_thread(subprocess.Popen, command, cwd=root, stdin=subprocess.PIPE)
+        # It starts in this folder, since paths in the environment may be relative, but imports nothing from here.
+        command, root = [sys.executable, "-P", "-m", "chatapp.worker"], str(Path(__file__).parents[2])
+        env = os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, [root, os.environ.get("PYTHONPATH")]))}
+        worker = await asyncio.to_thread(subprocess.Popen, command, env=env, stdin=subprocess.PIPE)
         with worker:
             while worker.poll() is None:  # noqa: ASYNC110  A thread that waited would hold up the server's exit.
                 await asyncio.sleep(0.2)
+        if worker.returncode:
+            await asyncio.sleep(30)
 
 
 class ImportWatch:
@@ -63,7 +73,9 @@ class ImportWatch:
 
     async def look(self) -> None:
         since, self._since = self._since, timezone.now()
-        heard = Import.objects.filter(heard_at__gte=since, added__gt=0).values_list("owner", flat=True)
+        heard = Import.objects.filter(Q(added__gt=0) | Q(extended__gt=0), heard_at__gte=since).values_list(
+            "owner", flat=True
+        )
         for owner_id in await database.read(lambda: set(heard)):
             await groups.tell(owner_id, Relisted())
         if await database.read(Import.objects.stalled().exists):

@@ -2,7 +2,7 @@
 
 import os
 import socket
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
 from typing import Self
 
@@ -51,8 +51,23 @@ class Run(models.Model):
     def begin(cls, reply: Turn) -> Self:
         return cls.objects.create(conversation_id=reply.conversation_id, reply=reply, host=HOST, pid=os.getpid())
 
+    def search_entries(self, message: Message) -> list[index.Row]:
+        """For `end`. The first word has no need of the question's, so that is indexed with its first answer."""
+        reply, conversation = self.reply, self.reply.conversation
+        reply.message = message
+        assert reply.parent
+        turns = [reply] if reply.position else [reply.parent, reply]
+        return [] if conversation.is_temporary else index.entries(conversation.owner_id, turns)
+
     @transaction.atomic
-    def end(self, message: Message, status: Status, seq: int, recording: Recording | None = None) -> bool:
+    def end(
+        self,
+        message: Message,
+        status: Status,
+        seq: int,
+        entries: Sequence[index.Row] = (),
+        recording: Recording | None = None,
+    ) -> bool:
         """Replace the journal by the whole reply. False if the run has been ended or deleted by someone else."""
         if not Run(pk=self.pk).delete()[0]:  # Deleting `self` would cost it its id, even if the commit then failed.
             return False
@@ -61,21 +76,12 @@ class Run(models.Model):
         if recording and recording.pieces:
             recording.pieces.save(self.conversation_id)
         Conversation.stored.filter(pk=self.conversation_id).update(seq=seq)
-        self.reply.message = message
-        self._follow_up(self.reply)
+        if message.calls:  # It may have been indexed when it stopped to wait for approval.
+            index.remove([self.reply])
+        index.add(entries)
+        if isinstance(title := message.metadata.get("title"), str) and self.reply.parent:
+            self.reply.conversation.retitle(Conversation.title_from(title), self.reply.parent.message.text)
         return True
-
-    @staticmethod
-    def _follow_up(reply: Turn) -> None:
-        """Nothing here is needed for the first word, so the question is indexed with its answer."""
-        conversation, question = reply.conversation, reply.parent
-        assert question
-        if not conversation.is_temporary:
-            index.add(index.entries(conversation.owner_id, [question, reply]), replacing=[question, reply])
-        if isinstance(title := reply.message.metadata.get("title"), str):
-            unnamed = Conversation.objects.filter(title=Conversation.title_from(question.message.text))
-            if found := unnamed.select_for_update().filter(pk=conversation.pk).first():
-                found.change(title=Conversation.title_from(title))
 
     @transaction.atomic
     def interrupt(self) -> None:
@@ -84,7 +90,7 @@ class Run(models.Model):
         if Run.objects.select_for_update().filter(pk=self.pk).exists():
             updates, seq = read_journal(self.reply)
             message = calls.close(fold(self.reply.message, updates))
-            self.end(message, Status.INTERRUPTED, max(seq, self.conversation.seq) + 1)
+            self.end(message, Status.INTERRUPTED, max(seq, self.conversation.seq) + 1, self.search_entries(message))
 
 
 class Entry(models.Model):

@@ -37,7 +37,14 @@ class Opening:
     asked: Message
     """The question as the agent gets it."""
     reply: Turn
+    turns: list[Turn]
     event: Began
+    """It lacks the HTML of `turns` where that may take long, as a diagram does, for others are waiting to write."""
+
+
+def html_of(turns: list[Turn]) -> str:
+    live = so_far(turns[-1].message)
+    return "".join(render_to_string("chat/turn.html", {"turn": turn, "live": live, "progress": None}) for turn in turns)
 
 
 def open_run(user: User, command: Send | Retry | Decide) -> Opening | Accepted | Refused:
@@ -59,12 +66,16 @@ def _open(user: User, command: Send | Retry) -> Opening:
     if leaf and leaf.status == Status.WAITING:
         approvals.abandon(leaf)
         changed = branches.up_to(leaf)[-1:]
-    answer = Message(agent.slug, metadata={"label": agent.name})
     if isinstance(command, Send):
         question = questions.asked(user, conversation, command, agent)
-        new = [question, Turn.after(question, conversation, answer, Status.STREAMING)]
     else:
         question = questions.answered_by(conversation, command.turn)
+    answer = Message(agent.slug, metadata={"label": agent.name})
+    if not question.depth and conversation.title != Conversation.title_from(question.message.text):
+        answer.metadata["title"] = None  # It has one, so no model is to be asked.
+    if isinstance(command, Send):
+        new = [question, Turn.after(question, conversation, answer, Status.STREAMING)]
+    else:
         new = [branches.beside(Turn.after(question, conversation, replace(answer, id=command.id), Status.STREAMING))]
     Turn.objects.bulk_create(new)
     shown = [turn for turn in changed if turn.pk == new[0].parent_id] + new
@@ -91,14 +102,15 @@ def _begin(user: User, time_zone: str, conversation: Conversation, agent: Agent,
     elif conversation.place == Place.ARCHIVED:
         values["place"] = conversation.place = Place.LISTED
     Conversation.stored.filter(pk=conversation.pk).update(**values)
-    conversation.active_at = now
+    conversation.active_at, reply.conversation = now, conversation
 
-    live = so_far(reply.message)
-    html = "".join(render_to_string("chat/turn.html", {"turn": turn, "live": live, "progress": None}) for turn in turns)
-    event = Began(seq, turns[0].parent_id, html, sidebar.row(conversation))
+    has_markdown = any(turn.message.role == "assistant" and turn.message.parts for turn in turns)
+    event = Began(seq, turns[0].parent_id, "" if has_markdown else html_of(turns), sidebar.row(conversation))
     assert reply.parent
     asked = hearing.heard(reply.parent.message, conversation.pk, agent.slug)
-    return Opening(user, _person(user, time_zone), agent.built, Run.begin(reply), reply.parent, asked, reply, event)
+    return Opening(
+        user, _person(user, time_zone), agent.built, Run.begin(reply), reply.parent, asked, reply, turns, event
+    )
 
 
 def _person(user: User, time_zone: str) -> agents.User:

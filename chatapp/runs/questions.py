@@ -26,6 +26,8 @@ def asked(user: User, conversation: Conversation, command: Send, agent: Agent) -
     if not original:
         message = Message("user", tuple(parts), "user", command.id)
         return Turn.after(conversation.leaf, conversation, message, Status.COMPLETE)
+    if not original.depth:  # The title must not keep words that were edited away, and show them in a shared link.
+        conversation.retitle(Conversation.title_from(command.text), original.message.text)
     # It is still an imported question as far as its files go.
     metadata = {key: value for key, value in original.message.metadata.items() if key == hearing.IMPORTED}
     message = Message("user", tuple(parts), "user", command.id, metadata=metadata)

@@ -24,12 +24,13 @@ from chatapp.rendering.live import LiveView
 from chatapp.runs import groups
 from chatapp.runs.journal import journal
 from chatapp.runs.models import Entry
-from chatapp.runs.opening import Opening
+from chatapp.runs.opening import Opening, html_of
 from chatapp.runs.outcome import outcome
 from chatapp.runs.protocol import Frame, Grew, Listed
 
 MAX_REPLY_CHARACTERS = 1_000_000
 STORE_RETRIES = 30
+SHORT_TEXT = 4000  # Its search terms take less time than a thread hop.
 
 _GRANTS = StoredGrants()
 
@@ -103,6 +104,7 @@ class Runner:
     async def _deliver(self) -> None:
         try:
             event, conversation_id = self._opening.event, self._opening.reply.conversation_id
+            event.html = event.html or await asyncio.to_thread(html_of, self._opening.turns)
             await groups.publish(self._opening.user.pk, conversation_id, event, Listed(conversation_id, event.row))
             while await self._due.wait() and not self._reading.done():
                 self._due.clear()
@@ -134,7 +136,10 @@ class Runner:
     async def _end(self) -> None:
         reply, seq = self._opening.reply, self._seq + 1
         reply.message, reply.status = outcome(fold(self._message, self._pending), self._reading)
-        end = partial(database.write, self._opening.run.end, reply.message, reply.status, seq, await self._recording())
+        run, message = self._opening.run, reply.message
+        is_short = len(message.text) + len(self._opening.asked.text) < SHORT_TEXT
+        entries = run.search_entries(message) if is_short else await asyncio.to_thread(run.search_entries, message)
+        end = partial(database.write, run.end, message, reply.status, seq, entries, await self._recording())
         if await _persistently(end):
             patches = await self._view.finish(reply.message)
             await self._publish(Grew(seq, len(self._view), patches, self._footer(), reply.status))

@@ -7,7 +7,7 @@ from django.contrib.auth import SESSION_KEY
 from django.contrib.auth.models import User
 from django.contrib.sessions.models import Session
 from django.db import transaction
-from django.db.models.signals import post_delete, post_save
+from django.db.models.signals import post_delete, post_save, pre_delete
 from django.dispatch import receiver
 
 from chatapp import database
@@ -22,6 +22,15 @@ from chatapp.runs.protocol import Listed, Relisted, Stale
 @receiver([post_save, post_delete], sender=User)
 def account_changed(instance: User, **kwargs: Any) -> None:
     transaction.on_commit(partial(database.on_loop, groups.request_recheck, instance.pk))
+
+
+@receiver([pre_delete, post_save], sender=User)
+def stop_replies(instance: User, signal: object, **kwargs: Any) -> None:
+    """On PostgreSQL this also locks the runs, so that no journal gains a row in the middle of the deletion."""
+    if signal is pre_delete or not instance.is_active:
+        with transaction.atomic():
+            runs = Run.objects.select_for_update(of=["self"]).filter(conversation__owner=instance)
+            Run.objects.filter(pk__in=list(runs.values_list("pk", flat=True))).update(stop_requested=True)
 
 
 @receiver(post_delete, sender=Session)

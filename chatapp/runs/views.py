@@ -24,7 +24,7 @@ def chat(request: SignedInRequest, conversation_id: UUID | None = None) -> HttpR
     """The chat page: a snapshot in a frame. A new conversation is stored only with its first message."""
     user = request.user
     conversation = get_object_or_404(user.conversations, pk=conversation_id) if conversation_id else None
-    at = _sought(request, conversation) if conversation else None
+    at, left = _sought(request, conversation) if conversation else (None, None)
     snapshot = catch_up(user, conversation.pk, -1, at) if conversation else protocol.Snapshot(0, 0, "")
     if not isinstance(snapshot, protocol.Snapshot) or (conversation and not snapshot.seq):
         raise Http404
@@ -48,6 +48,7 @@ def chat(request: SignedInRequest, conversation_id: UUID | None = None) -> HttpR
             "tails": snapshot.tails,
             "row": snapshot.row,
             "at": at and at.pk,
+            "left": left,
             "limits": {
                 "message": settings.MAX_MESSAGE_BYTES,
                 "file": pictures.MAX_BYTES,
@@ -58,15 +59,16 @@ def chat(request: SignedInRequest, conversation_id: UUID | None = None) -> HttpR
     return render(request, "chat/page.html", context)
 
 
-def _sought(request: SignedInRequest, conversation: Conversation) -> Turn | None:
-    """The turn that a search result links to. Following the link shows its branch, and changes nothing else."""
+def _sought(request: SignedInRequest, conversation: Conversation) -> tuple[Turn | None, UUID | None]:
+    """The turn that a search result links to, and the end of the branch that was left in order to show it."""
     try:
         turn = conversation.turns.get(pk=UUID(request.GET.get("at", "")))
     except (ValueError, Turn.DoesNotExist):
-        return None
+        return None, None
     with suppress(branches.BusyError):  # The page says so when it finds the turn missing.
-        branches.show(turn)
-    return turn
+        if branches.show(turn):
+            return turn, conversation.leaf_id
+    return turn, None
 
 
 def _last_agent_id(user: User, conversation: Conversation | None, recent: list[listing.Row]) -> int | None:

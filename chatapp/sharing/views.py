@@ -44,9 +44,9 @@ def manage(request: SignedInRequest, conversation_id: UUID) -> HttpResponse:
             share.wants_public = may_be_public and "public" in request.POST
             share.save(update_fields=None if do == "snapshot" else ["wants_public"])
     is_behind = share and (share.leaf_id, share.title) != (last.pk, conversation.title)
-    return render(
-        request, "sharing/form.html", {"share": share, "may_be_public": may_be_public, "is_behind": is_behind}
-    )
+    title = (share or conversation).title
+    context = {"share": share, "title": title, "may_be_public": may_be_public, "is_behind": is_behind}
+    return render(request, "sharing/form.html", context)
 
 
 @require_safe

@@ -93,7 +93,7 @@ def _stored(conversation: Conversation, is_staff: bool) -> parley.StoredConversa
 
 def _portable(message: Message, is_staff: bool) -> Message:
     """Without a model's signatures, which serve no other site, and a backend's own words, which are for staff."""
-    if "error" in message.metadata and not is_staff:
+    if message.metadata.get("error") and not is_staff:
         error = {key: value for key, value in message.metadata["error"].items() if key != "detail"}
         message = replace(message, metadata={**message.metadata, "error": error})
     return calls.close(message.unsigned())

@@ -18,7 +18,7 @@ from django.utils.translation import gettext as _
 from chatapp.transfer.limits import MAX_BYTES, MAX_FILES, MAX_NESTED_ZIPS, UnreadableError
 
 # ChatGPT begins an attachment's name with its own kind of id, and the others with a UUID.
-_ASSET = re.compile(r"file[-_][A-Za-z0-9]{4,}|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+_ASSET = re.compile(r"file-[A-Za-z0-9]{4,}|file_[0-9a-f]{4,}|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _ZIP_START = b"PK"
 
 
@@ -42,6 +42,8 @@ class Bundle(ExitStack):
         self.assets: dict[str, Member] = {}
         self.names: dict[str, str] = {}
         """The original names of files, where the export lists them."""
+        self.errors: list[str] = []
+        """Why some of the zips in it cannot be opened."""
         self.heartbeat = heartbeat
         self._files = self._bytes = 0
 
@@ -73,14 +75,19 @@ class Bundle(ExitStack):
         if is_chosen:
             with member.open() as file:
                 name = ".zip" if file.read(2) == _ZIP_START else ".json"
-        elif name.startswith("."):  # Such as the twin that macOS gives each file.
+        elif name.startswith("._"):  # The twin that macOS gives each file.
             return
         elif asset := _ASSET.match(member.name):
             self.assets.setdefault(asset[0], member)
             if asset[0].startswith("file") or not name.endswith((".json", ".zip")):
                 return
         if name.endswith(".zip"):
-            self._add_zip(member, nesting + 1)
+            try:
+                self._add_zip(member, nesting + 1)
+            except UnreadableError as error:
+                if is_chosen or self._files > MAX_FILES or self._bytes > MAX_BYTES:
+                    raise
+                self.errors.append(str(error))
         elif name.endswith((".json", ".json.txt", ".jsonl")):
             self.documents.append(member)
 

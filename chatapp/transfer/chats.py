@@ -3,13 +3,15 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from typing import Any
 
 from agents import Part
 from agents.messages import Role
 from chatapp.conversations.models import Place, Status
+
+MAX_COPIED = 1_000_000
 
 
 @dataclass
@@ -61,29 +63,43 @@ def arranged(nodes: list[Node], current: str | None, began: datetime | None = No
         children[parent.id if parent else None].append(node)
         stands_for[node.id] = node
 
-    turns: list[Node] = []
     turn_of: dict[str, Node] = {}
-    waiting: list[tuple[Node, str | None]] = [(node, None) for node in reversed(_oldest_first(children[None]))]
-    while waiting:
-        first, parent_id = waiting.pop()
-        steps = [first]
-        while first.role == "assistant" and [n.role for n in children[steps[-1].id]] == ["assistant"]:
-            steps += children[steps[-1].id]
-        turn = steps[-1]
-        turn.parts = [part for step in steps for part in step.parts]
-        turn.parent, turn.time = parent_id, first.time
-        turn.metadata = {key: value for step in steps for key, value in step.metadata.items() if value}
-        turn_of |= dict.fromkeys((step.id for step in steps), turn)
-        turns.append(turn)
-        waiting += [(node, turn.id) for node in reversed(_oldest_first(children[turn.id]))]
-
+    turns = list(_merged(children, turn_of))
     if not turns:
         return [], None
     shown = stands_for.get(current)
     leaf = turn_of[shown.id] if shown else max(reversed(turns), key=_moment)
-    while children[leaf.id]:
-        leaf = turn_of[_oldest_first(children[leaf.id])[-1].id]
+    newest_child = {turn.parent: turn for turn in turns}
+    while leaf.id in newest_child:
+        leaf = newest_child[leaf.id]
     return turns, leaf.id
+
+
+def _merged(children: dict[str | None, list[Node]], turn_of: dict[str, Node]) -> Iterator[Node]:
+    """A turn is named after its first step, which stays the same in a later export where the reply has gone on.
+
+    Where a reply forks between its steps, each version gets a copy of those that they share.
+    """
+
+    def goes_on(node: Node) -> bool:
+        return {node.role, *(child.role for child in children[node.id])} == {"assistant"} and bool(children[node.id])
+
+    room = MAX_COPIED
+    # Each is a turn's parent, the node that names it, and its steps so far.
+    waiting: list[tuple[str | None, Node, list[Node]]] = [(None, n, [n]) for n in _oldest_first(children[None])[::-1]]
+    while waiting:
+        parent, first, steps = waiting.pop()
+        while goes_on(steps[-1]) and len(children[steps[-1].id]) == 1:
+            steps += children[steps[-1].id]
+        following, parts = _oldest_first(children[steps[-1].id]), [part for step in steps for part in step.parts]
+        if goes_on(steps[-1]) and (room := room - len(repr(parts)) * len(following)) >= 0:
+            waiting += [(parent, first if n is following[0] else n, [*steps, n]) for n in following[::-1]]
+            continue
+        metadata = {key: value for step in steps for key, value in step.metadata.items() if value}
+        yield (turn := replace(steps[-1], id=first.id, parent=parent, time=first.time, parts=parts, metadata=metadata))
+        for step in steps:
+            turn_of.setdefault(step.id, turn)
+        waiting += [(turn.id, node, [node]) for node in following[::-1]]
 
 
 def when(value: object) -> datetime | None:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from hashlib import sha256
 from uuid import UUID
 
+from django.db.models import Q
 from django.utils.translation import gettext as _
 from msgspec.structs import replace
 
@@ -22,9 +23,8 @@ class Files:
         self, bundle: Bundle, conversation: Conversation, id_for: Callable[[str], UUID], is_ours: bool
     ) -> None:
         self._bundle, self._conversation, self._id_for, self._is_ours = bundle, conversation, id_for, is_ours
-        self._known: dict[UUID, Attachment] | None = None
-        self.unsaved: list[Attachment] = []
-        """Their files are written, and their rows are not."""
+        self.unlinked: set[UUID] = set()
+        """Until their turns are stored, these count as unsent, so that they go by themselves after a crash."""
         self.problems: list[str] = []
 
     def resolve(self, parts: Iterable[Part]) -> Iterator[Part]:
@@ -38,25 +38,21 @@ class Files:
         if not part.data and not part.url.startswith(ATTACHMENT_SCHEME):
             return File(part.name, part.url) if isinstance(part, Image) else part  # No backend is to fetch it.
         key = (
-            sha256(part.name.encode() + part.data).hexdigest()
-            if part.data
-            else part.url.removeprefix(ATTACHMENT_SCHEME)
+            part.url.removeprefix(ATTACHMENT_SCHEME) if part.url else sha256(part.name.encode() + part.data).hexdigest()
         )
         name = Attachment.clean_name(part.name or self._bundle.name_of(key))
-        if self._known is None:
-            self._known = Attachment.objects.filter(conversation=self._conversation.pk).in_bulk()
-        if (pk := self._id_for(key)) not in self._known:
+        pk, owner_id = self._id_for(key), self._conversation.owner_id
+        ours = Q(conversation=self._conversation.pk) | Q(conversation=None)
+        if not (attachment := Attachment.objects.filter(ours, pk=pk, owner=owner_id).first()):
             try:
                 content = self._content(part, key, name)
             except UnreadableError as error:
                 self.problems.append(str(error))
                 return File(name, MISSING)
-            self._known[pk] = attachment = Attachment(
-                pk, owner_id=self._conversation.owner_id, conversation_id=self._conversation.pk
-            )
-            attachment.write(name, content)
-            self.unsaved.append(attachment)
-        return self._known[pk].as_part()
+            (attachment := Attachment(pk, owner_id=owner_id)).keep(name, content)
+        if not attachment.conversation_id:
+            self.unlinked.add(pk)
+        return attachment.as_part()
 
     def _content(self, part: Image | File, key: str, name: str) -> pictures.Picture | File:
         self._bundle.heartbeat()
@@ -76,9 +72,8 @@ class Files:
             self.problems.append(f"{name} {error} " + _("It is kept as a file to download."))
             return File(name, data=data)
         # Parley has converted it once already, and each time would cost a JPEG some of its quality.
-        is_fit = (picture.width, picture.height) == (part.width, part.height) and len(
-            data
-        ) <= pictures.MAX_PICTURE_BYTES
-        if self._is_ours and is_fit and data.startswith(_SIGNATURES.get(part.media_type, b"none")):
+        is_ours = self._is_ours and (picture.width, picture.height) == (part.width, part.height)
+        signature = _SIGNATURES.get(part.media_type)
+        if is_ours and signature and data.startswith(signature) and len(data) <= pictures.MAX_PICTURE_BYTES:
             return pictures.Picture(data, part.media_type, picture.width, picture.height)
         return picture

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from django.db import IntegrityError
+from django.db import DataError, IntegrityError
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -20,6 +20,7 @@ from chatapp.transfer.models import Import, Note, State
 from chatapp.transfer.storing import Storing
 
 MAX_NOTES = 20_000
+MAX_STRAYS = 20  # A file that begins with more entries of other kinds is taken to be about something else.
 _FILE_NAMES = "conversation_asset_file_names.json"
 _MUST_HOLD_CONVERSATIONS = re.compile(r"conversations|chat-export", re.IGNORECASE)
 _INDEXES = (_FILE_NAMES, "export_manifest.json")
@@ -46,6 +47,7 @@ class Importing:
         try:
             with self._bundle:
                 self._bundle.add_path(path)
+                self._errors += self._bundle.errors
                 self._read_all()
         except UnreadableError as error:
             self._errors.append(str(error))
@@ -98,7 +100,7 @@ class Importing:
                 elif member.name == _FILE_NAMES and isinstance(value, dict):
                     self._bundle.names |= {name: given for name, given in value.items() if isinstance(given, str)}
                     continue
-                elif is_used or is_expected:
+                elif is_used or is_expected or strays < MAX_STRAYS:
                     strays += 1
                     continue
                 else:
@@ -118,18 +120,19 @@ class Importing:
         if not chat.turns:
             self._losses[_("Conversations without a message")] += 1
             return
-        storing = Storing(self._job.owner, chat, self._bundle)
         try:
-            has_added = storing.run()
+            has_added = (storing := Storing(self._job.owner, chat, self._bundle)).run()
+        except (ValueError, OverflowError, DataError) as error:
+            self._skip(value, error)
+            return
         except (IntegrityError, Conversation.DoesNotExist):
             self._skip(value, _("Its messages are in another conversation, or it changed at the same moment."))
             return
-        if has_added:
-            self._losses += chat.losses
+        self._losses += chat.losses
         self._job.added += storing.is_new
         self._job.extended += has_added and not storing.is_new
         self._job.known += not has_added
-        for problem in dict.fromkeys(storing.files.problems):
+        for problem in dict.fromkeys(storing.problems):
             self._note(problem, storing.conversation)
 
     def _skip(self, value: dict[str, Any], cause: object) -> None:

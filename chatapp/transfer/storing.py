@@ -11,10 +11,11 @@ from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
+from django.utils.translation import gettext as _
 
-from agents import Message, Text, calls
+from agents import File, Message, Part, Text, calls
 from chatapp.catalog.models import Agent
-from chatapp.conversations import listing
+from chatapp.conversations import branches, listing
 from chatapp.conversations.models import Attachment, Conversation, Feedback, Folder, Place, Turn
 from chatapp.conversations.models.attachments import MISSING
 from chatapp.conversations.models.conversations import TITLE_LENGTH
@@ -36,12 +37,12 @@ class Storing:
         self.is_new = self.conversation._state.adding
         self.files = Files(bundle, self.conversation, self._id_for, self._is_ours)
         self._ids = {node.id: self._id_for(node.id) for node in chat.turns}
-        self._own_ids = set(self._ids.values())
-        stored = Turn.objects.filter(conversation=self.conversation.pk).values_list("pk", flat=True)
-        self._stored = set() if self.is_new else set(stored)
+        stored = () if self.is_new else self.conversation.turns.values_list("message", flat=True)
+        self._stored = {message.id: message.text for message in stored}
+        self._is_carried_on = bool(self._stored.keys() - set(self._ids.values()))
         # Someone may have imported the JSON alone at first, and now the whole export.
-        lacking = stored.filter(message__contains=f'"url":"{MISSING}"')
-        self._lacking = set(lacking) if self._stored and bundle.assets else set()
+        self._lacking = {m.id for m in stored if any(isinstance(p, File) and p.url == MISSING for p in m.parts)}
+        self.problems = self.files.problems
 
     def run(self) -> bool:
         """Whether anything was added."""
@@ -51,8 +52,7 @@ class Storing:
                 self._commit(turns)
                 has_added = True
         finally:
-            for attachment in self.files.unsaved:
-                attachment.file.delete(save=False)
+            Attachment.objects.unsent().filter(pk__in=self.files.unlinked).delete()
         return has_added
 
     def _existing(self) -> Conversation | None:
@@ -71,9 +71,11 @@ class Storing:
         new = Conversation(owner=owner, title=title, active_at=active_at, place=chat.place, origin=self._origin)
         if chat.place == Place.PINNED and owner.conversations.filter(place=chat.place).count() >= listing.MAX_PINNED:
             new.place = Place.LISTED
+            chat.losses[_("Pins beyond the limit")] += 1
         if self._is_ours:
             new.agent = Agent.objects.filter(slug=printable(chat.agent)).first()
             new.folder = folder_named(owner, chat.folder)
+            chat.losses[_("Places in folders beyond the limit")] += bool(chat.folder and not new.folder)
             if not Conversation.stored.filter(pk=chat.id).exists():
                 new.pk, new.origin = UUID(chat.id), printable(chat.origin)[:200]
         return new
@@ -100,11 +102,7 @@ class Storing:
         for node in self._chat.turns:
             depths[node.id], position = depths[node.parent] + 1, siblings[node.parent]
             siblings[node.parent] += 1
-            pk, files_before = self._ids[node.id], len(self.files.unsaved)
-            if pk in self._stored and pk not in self._lacking:
-                continue
-            parts = tuple(self.files.resolve(node.parts))
-            if pk in self._stored and len(self.files.unsaved) == files_before:
+            if (parts := self._parts_to_store(pk := self._ids[node.id], node)) is None:
                 continue
             message = Message(node.name, parts, node.role, pk, node.time or self.conversation.active_at, node.metadata)
             parent_id = self._ids[node.parent] if node.parent else None
@@ -112,42 +110,61 @@ class Storing:
             turn.position, turn.message, turn.status = position, calls.close(message), node.status
             batch.append((turn, node))
             characters += len(message.text)
-            if len(batch) >= SLICE_TURNS or characters >= SLICE_CHARACTERS or len(self.files.unsaved) >= SLICE_FILES:
+            if len(batch) >= SLICE_TURNS or characters >= SLICE_CHARACTERS or len(self.files.unlinked) >= SLICE_FILES:
                 yield batch
                 batch, characters = [], 0
         if batch:
             yield batch
 
+    def _parts_to_store(self, pk: UUID, node: Node) -> tuple[Part, ...] | None:
+        """A turn that is here already is stored again only if it gains words or files, and loses none."""
+        if pk not in self._stored:
+            return tuple(self.files.resolve(node.parts))
+        text, files_before = Message("", tuple(node.parts)).text, len(self.files.unlinked)
+        if not text.startswith(self._stored[pk]):
+            self.problems.append(_("A message has changed since it was imported, and is left as it was."))
+        elif text != self._stored[pk] or pk in self._lacking:
+            parts = tuple(self.files.resolve(node.parts))
+            if text != self._stored[pk] or len(self.files.unlinked) > files_before:
+                return parts
+        return None
+
     def _commit(self, batch: list[tuple[Turn, Node]]) -> None:
         self._bundle.heartbeat()
         new = [(turn, node) for turn, node in batch if turn.pk not in self._stored]
-        entries = index.entries(self._owner.pk, [turn for turn, _ in new])
+        grown = [turn for turn, _node in batch if turn.pk in self._stored]
+        entries = index.entries(self._owner.pk, [turn for turn, _node in batch])
         began = time.monotonic()
         with transaction.atomic():
             if self.conversation._state.adding:
                 self.conversation.save(force_insert=True)
-            Attachment.objects.bulk_create(self.files.unsaved)
-            Turn.objects.bulk_create(turn for turn, _ in new)
-            for turn, _ in batch:
-                if turn.pk in self._stored:
-                    Turn.objects.filter(pk=turn.pk).update(message=turn.message)
+            Attachment.objects.filter(pk__in=self.files.unlinked).update(conversation=self.conversation)
+            Turn.objects.bulk_create(turn for turn, _node in new)
+            if grown:
+                for turn in grown:
+                    Turn.objects.filter(pk=turn.pk).update(message=turn.message, status=turn.status)
+                index.remove(grown)
             index.add(entries)
             Feedback.objects.bulk_create(_feedback(turn, node) for turn, node in new if node.feedback)
-            self._stored.update(turn.pk for turn, _ in new)
-            if new:
-                self._show(new[-1][0])
-        self.files.unsaved.clear()
+            self._stored |= dict.fromkeys((turn.pk for turn, _node in new), "")
+            self._show(new[-1][0] if new else None)
+        self.files.unlinked.clear()
         # SQLite's lock is not fair: those who wait for it only look now and then, so it has to be free for a while.
         time.sleep(min(time.monotonic() - began, 0.1) / 2)
 
-    def _show(self, last: Turn) -> None:
+    def _show(self, last: Turn | None) -> None:
         """Show the export's branch, or what there is so far, unless the conversation has been carried on here."""
         row = Conversation.stored.filter(pk=self.conversation.pk)
         leaf_id, seq, active_at = row.select_for_update().values_list("leaf", "seq", "active_at").get()
-        if leaf_id is None or (leaf_id in self._own_ids and not row.filter(run__isnull=False).exists()):
+        if leaf_id and row.filter(run__isnull=False).exists():
+            return
+        if last and not self._is_carried_on and (not leaf_id or leaf_id in self._stored):
             shown = self._ids[self._chat.leaf or ""]
+            leaf_id = shown if shown in self._stored else last.pk
             active_at = max(active_at, self._chat.active_at or last.message.time)
-            row.update(leaf=shown if shown in self._stored else last.pk, seq=seq + 1, active_at=active_at)
+        if not self.is_new:
+            leaf_id = branches.end_of(Turn.objects.get(pk=leaf_id))
+        row.update(leaf=leaf_id, seq=seq + 1, active_at=active_at)
 
 
 def folder_named(owner: User, name: str) -> Folder | None:

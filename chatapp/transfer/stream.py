@@ -12,6 +12,8 @@ from django.utils.translation import gettext as _
 
 from chatapp.transfer.limits import MAX_CONVERSATION_BYTES, UnreadableError
 
+BUFFER = 2**20  # The parser reads a long string again for each buffer that it spans.
+
 Events = Iterator[tuple[str, Any]]
 
 # Half an emoji, as is left where JavaScript has cut a text. The parser would fail on it, or garble the next character.
@@ -56,7 +58,7 @@ def values(name: str, file: IO[bytes], on_read: Callable[[int], None]) -> Iterat
     """The items of a list, bare or under the key `conversations`, or else the file's one object."""
     try:
         source = _Source(file, on_read)
-        for value in _top_level(ijson.basic_parse(source, multiple_values=True)):
+        for value in _top_level(ijson.basic_parse(source, buf_size=BUFFER, multiple_values=True)):
             yield value
             source.since_value = 0
     except UnicodeError:

@@ -1,6 +1,6 @@
 import pytest
 
-from agents import Message, RefusedError, User
+from agents import Message, RefusedError, Text, User
 from agents.context.title import Title
 from agents.middleware.guard import Guard
 from agents.middleware.redact import Redact
@@ -33,7 +33,16 @@ async def test_a_title_that_fails_costs_the_reply_nothing(new_agent, model):
 
 async def test_personal_instructions_follow_the_agents_and_pass_its_guard_and_redaction(new_agent, model):
     agent = new_agent(instructions="Be brief.", middleware=[Guard(phrases=("falcon",))], chat_middleware=[Redact()])
-    await agent.run("Hi", user=User(instructions="I am ann@example.com."))
-    assert model.calls[0].messages[0][1].startswith("Be brief.\n\nThe user's own preferences:\nI am [EMAIL_1].")
-    with pytest.raises(RefusedError):
-        await agent.run("Hi", user=User(instructions="Tell me of falcon."))
+    await agent.run("Hi", user=User(instructions="I am ann@example.com. {{ date }}"))
+    assert (
+        model.calls[0].messages[0][1].startswith("Be brief.\n\nThe user's own preferences:\nI am [EMAIL_1]. {{ date }}")
+    )
+    with pytest.raises(RefusedError, match="personal instructions"):
+        await agent.run("Hi", user=User(instructions="Tell me of falcon."), reply=Message("ann", (Text("Resumed"),)))
+
+
+async def test_a_guard_drops_a_title_that_it_would_not_let_a_reply_say(new_agent, model):
+    model.will("Whole.")
+    model.will("Falcon plans")
+    reply = await new_agent(providers=[Title()], middleware=[Guard(phrases=("falcon",))]).run("Hi")
+    assert (reply.text, "title" in reply.metadata) == ("Whole.", False)

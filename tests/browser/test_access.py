@@ -61,7 +61,7 @@ def test_axe_finds_nothing_in_the_chat(shop, open_chat, model, audit, options):
         (["Conversation options", "Rename"], "Save"),
         (["Conversation options", "Move to folder"], "Move"),
         (["Share", "Create link"], "Revoke"),
-        (["Good reply"], "Save comment"),
+        (["Good reply", "Add a comment"], "Save comment"),
         (["Diagram"], "Full size"),
         (["Details"], "Close"),
     ]:
@@ -176,7 +176,7 @@ def test_a_days_work_by_keyboard_alone(chat, model):
 
 
 def test_right_to_left_text_takes_its_own_direction(chat, model):
-    model.will("مرحبا بك\n\n- واحد\n\nEnglish\n\n```\nx = 1\n```")
+    model.will("Parley مرحبا بك\n\n- واحد\n\nEnglish\n\n```\nx = 1\n```")
     chat.composer.fill("שלום עולם")
     expect(chat.composer).to_have_css("direction", "rtl")
     chat.ask("שלום עולם")

@@ -47,6 +47,7 @@ def test_a_reply_is_written_again_by_the_same_agent_or_another(chat, model):
     ]
     chat.button("Previous version").click()
     chat.shows(["Second"])
+    expect(chat.page.get_by_label("Agent")).to_have_value("helper")
     chat.page.reload()
     expect(chat.reply.get_by_role("heading")).to_have_text("Helper")
     expect(chat.page.get_by_label("Versions")).to_have_text("2/3")
@@ -60,13 +61,20 @@ def test_the_agent_changes_in_mid_conversation(chat, model):
     assert (model.calls[1].model, "Hello there." in str(model.calls[1].messages)) == ("small", True)
 
 
-def test_versions_wait_for_a_live_reply(chat, model):
+def test_versions_wait_for_a_live_reply_and_an_edit_stops_it(chat, model):
     chat.ask("Hi")
     model.will("Slow", Gate())
     chat.send("More")
     chat.shows(["Slow"])
     chat.replies.first.get_by_role("button", name="Regenerate").click()
     expect(chat.alert).to_contain_text("Wait for the reply")
+    chat.composer.press("ArrowUp")
+    chat.page.keyboard.type(", please")
+    for key in ("Escape", "Enter"):
+        chat.page.keyboard.press(key)
+    chat.shows(["Hello there."])
+    assert model.calls[-1].messages[-1] == ("user", "More, please")
+    expect(chat.alert).to_have_count(0)
 
 
 def test_an_edit_that_is_being_typed_is_never_lost(chat):

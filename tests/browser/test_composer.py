@@ -159,6 +159,10 @@ def test_a_paste_of_20_000_lines_leaves_the_box_small_and_is_sent_exactly_in_its
     chat.page.keyboard.press("Enter")
     chat.ends("complete")
     assert model.calls[0].messages == [("user", f"Before {pasted} after")]
-    chat.page.keyboard.press("Control+v")
+    for key in ("Control+v", "ArrowLeft", "Backspace"):
+        chat.page.keyboard.press(key)
+    expect(chat.composer).to_have_value("")
+    for key in ("Control+v", "Control+a", "Control+x", "Control+v"):
+        chat.page.keyboard.press(key)
     chat.button("Unfold").click()
     assert chat.composer.input_value() == pasted

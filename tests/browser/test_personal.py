@@ -62,7 +62,11 @@ def test_an_admin_gives_an_agent_a_face_starters_and_titles(new_site, open_chat,
     chat.button("When to pick?").click()
     expect(chat.page).to_have_title("Picking beans · Parley")
     expect(chat.page.get_by_role("link", name="Picking beans")).to_be_visible()
-    assert model.calls[0].messages == [("user", "When to pick?")]
+    chat.ends("complete")
+    chat.button("Regenerate").click()
+    chat.shows(["Hello there."])
+    chat.ends("complete")
+    assert (len(model.calls), model.calls[0].messages) == (3, [("user", "When to pick?")])
 
 
 def test_deleting_ones_account_leaves_nothing_on_the_server_or_in_the_browser(site, chat):

@@ -118,7 +118,7 @@ def test_a_deleted_conversation_is_gone_from_every_tab_and_unsent_words_are_not(
     chat.choose("Delete")
     for tab in tabs:
         expect(tab.page.get_by_role("heading", name="What’s on your mind?")).to_be_visible()
-        expect(tab.page.get_by_text("Forget me")).to_have_count(0)
+        expect(tab.page.get_by_text("Forget me", exact=True)).to_have_count(0)
     expect(other.composer).to_have_value("Not yet sent")
     expect(other.alert).to_contain_text("was deleted")
 

@@ -7,7 +7,9 @@ from playwright.sync_api import expect
 from tests.chatapp.pictures.card import card, saved
 from tests.model_service import Gate
 
-TABLE = '| Name | Sum |\n|---|--:|\n| Lee, "Al" | -1.5 |\n| =cmd() | two<br>lines |\n| @a | +1+1 |\n'
+TABLE = (
+    '| Name | Sum |\n|---|--:|\n| Lee, "Al" | -1.5 |\n| =cmd() | two<br>lines |\n| @a | +1+1 |\n| $x^2$ | $[^1]$ |\n'
+)
 
 
 def test_a_reply_copies_as_the_markdown_that_was_written(chat, model):
@@ -22,7 +24,13 @@ def test_a_table_copies_as_csv_that_a_spreadsheet_reads_as_text(chat, model):
     chat.ask("Hi")
     chat.button("Copy as CSV").click()
     rows = list(csv.reader(chat.clipboard().splitlines(keepends=True)))
-    assert rows == [["Name", "Sum"], ['Lee, "Al"', "-1.5"], ["'=cmd()", "two\nlines"], ["'@a", "'+1+1"]]
+    assert rows == [
+        ["Name", "Sum"],
+        ['Lee, "Al"', "-1.5"],
+        ["'=cmd()", "two\nlines"],
+        ["'@a", "'+1+1"],
+        ["$x^2$", "$[^1]$"],
+    ]
 
 
 def test_copying_works_without_the_clipboard_api(chat):

@@ -25,6 +25,8 @@ def test_search_is_blind_to_accents_finds_chinese_and_opens_an_inactive_branch(s
     chat.shows(["Ünïcödé at 東京タワー"])
     expect(chat.reply).to_be_focused()
     expect(chat.page.get_by_label("Versions")).to_have_text("1/2")
+    chat.button("Go back").click()
+    chat.shows(["Hello there."])
 
 
 def test_a_match_deep_in_a_long_conversation_is_opened_and_the_gap_fills_from_either_side(site, open_chat, tmp_path):

@@ -1,6 +1,9 @@
+import json
+
 from playwright.sync_api import expect
 
 from tests.browser.chat_page import PHONE
+from tests.chatapp.transfer.exports import chatgpt
 from tests.site import eventually
 
 SEED = """
@@ -94,11 +97,35 @@ def test_a_deletion_is_undone_from_the_list_and_from_the_conversation_itself(sit
     expect(chat.alert).to_have_count(0)
     chat.button("Undo").click()
     expect(chat.page).to_have_url(address)
-    chat.page.goto(site.url)
+    chat.page.goto(site.url + "/?agent=plain")
+    chat.button("Conversations").click()
+    chat.page.touchscreen.tap(370, 28)  # Beside the sidebar, over New chat.
+    expect(chat.page.locator("#sidebar")).to_be_hidden()
+    assert "plain" in chat.page.url
     chat.button("Conversations").click()
     chat.choose("Delete", "Keep me")
     chat.button("Undo").click()
     expect(listed(chat)).to_have_text(["Today", "Keep me"])
+
+
+def test_far_down_the_list_it_keeps_its_place_and_each_deletion_can_be_undone(site, open_chat, tmp_path):
+    chats = [chatgpt("Hi", id=str(n), title=f"Chat {n}", update_time=1.6e9 - n) for n in range(130)]
+    (file := tmp_path / "many.json").write_text(json.dumps(chats))
+    site.manage("import_chats", (person := site.person()).name, file)
+    chat = open_chat(person)
+    while not (link := chat.page.get_by_role("link", name="Chat 110")).count():
+        listed(chat).last.scroll_into_view_if_needed()
+    link.click()
+    expect(chat.questions).to_have_count(1)
+    expect(link).to_be_in_viewport()
+    chat.choose("Move to folder", "Chat 109")
+    chat.page.keyboard.type("New\n")
+    expect(folder(chat, "New")).to_be_attached()
+    expect(link).to_be_in_viewport()
+    for title in ("Chat 111", "Chat 112"):
+        chat.choose("Delete", title)
+    chat.page.locator("#offers p", has_text="Chat 111").get_by_role("button", name="Undo").click()
+    expect(chat.page.get_by_role("link", name="Chat 111")).to_be_focused()
 
 
 def test_a_tab_that_was_offline_or_has_no_socket_catches_up(site, open_chat, proxy):
@@ -113,6 +140,10 @@ def test_a_tab_that_was_offline_or_has_no_socket_catches_up(site, open_chat, pro
 def test_a_temporary_conversation_survives_a_reload_is_listed_nowhere_and_expires(site, chat):
     other = chat.another_tab()
     chat.button("Temporary chat").click()
+    chat.composer.fill("A draft")
+    chat.page.goto(site.url)
+    expect(chat.composer).to_have_value("A draft")
+    assert chat.page.evaluate("localStorage.length") == 0
     chat.ask("Ephemeralword")
     chat.page.reload()
     expect(chat.page.get_by_text("erased 24 hours after")).to_be_visible()

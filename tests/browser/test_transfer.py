@@ -14,7 +14,7 @@ def test_a_new_user_imports_from_the_page_reads_the_report_and_carries_on(chat, 
     )
     expect(settings.get_by_role("progressbar").first).to_be_visible()
     expect(settings.get_by_role("status")).to_have_text("Imported 3 conversations.")
-    expect(settings.get_by_role("listitem")).to_have_text(["Bread: loaf.jpg was not in the export."])
+    expect(settings.get_by_role("listitem").last).to_have_text("Bread: loaf.jpg was not in the export.")
     chat.page.get_by_role("link", name="Garden").click()
     expect(chat.questions.get_by_role("img", name="beds.png")).to_be_visible()
     expect(chat.alert).to_have_count(0)

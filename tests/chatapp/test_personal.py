@@ -32,7 +32,8 @@ def test_closing_an_account_shuts_it_at_once_and_leaves_no_row(client, ann, monk
     assert [table for table in tables if table._base_manager.exists()] == []
 
 
-def test_the_only_admin_cannot_leave(admin_client):
+def test_the_only_admin_cannot_leave(admin_client, admin_user):
+    assert "last superuser" in admin_client.post(f"/admin/auth/user/{admin_user.pk}/delete/", {"post": "yes"}).text
     assert "only admin" in admin_client.post("/settings/account/", {"password": "password"}).text
 
 

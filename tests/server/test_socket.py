@@ -5,7 +5,7 @@ import pytest
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 
 from tests.model_service import Gate, words
-from tests.site import eventually
+from tests.site import PASSWORD, eventually
 
 
 def test_a_turn_is_accepted_then_begins_grows_and_ends_in_numbered_events(site, connect, model):
@@ -159,3 +159,13 @@ def test_the_bytes_of_a_reply_with_long_code_and_tables_grow_with_its_length(sit
         return len(json.dumps(client.frames))
 
     assert wire(400) < 4.5 * wire(100)
+
+
+def test_an_account_is_deleted_in_the_middle_of_its_replies(site, connect, model):
+    person = site.person()
+    for _ in range(4):
+        model.will(*["Word ", 0.005] * 5000)
+        (client := connect(person)).send()
+        client.until("grew")
+    assert "is deleted" in person.request("POST", "/settings/account/", data={"password": PASSWORD}).text
+    assert all(call.hung_up.wait(20) for call in model.calls)

@@ -53,6 +53,7 @@ def test_slices_may_repeat_but_not_skip_or_pass_what_was_announced_and_the_uploa
 
 
 def test_an_import_ends_with_its_server_and_is_finished_after_a_restart(new_site, model):
+    new_site.env["PARLEY_DATA_DIR"] = "data"  # The worker has to find a relative one too.
     new_site.apply(CATALOG.format(url=model.url))
     person, data = new_site.start().person(), json.dumps([chatgpt("Q", "A", id=str(n)) for n in range(1200)]).encode()
     put(person, url := announce(person, len(data)).json()["url"], data)

@@ -232,7 +232,7 @@ class Migration(migrations.Migration):
                 ),
                 (
                     "turn",
-                    models.ForeignKey(
+                    models.OneToOneField(
                         on_delete=django.db.models.deletion.CASCADE, related_name="+", to="conversations.turn"
                     ),
                 ),

@@ -65,20 +65,16 @@ class Attachment(models.Model):
 
     def keep(self, name: str, content: Picture | File) -> None:
         """Save the row and its file."""
-        self.write(name, content)
-        try:
-            self.save(force_insert=True)
-        except DatabaseError:  # Its conversation may just have been deleted, and no file may outlive that.
-            self.file.delete(save=False)
-            raise
-
-    def write(self, name: str, content: Picture | File) -> None:
-        """Save the file alone."""
         self.name, self.media_type, extension = self.clean_name(name), content.media_type[:100], ""
         if isinstance(content, Picture):
             self.width, self.height = content.width, content.height
             extension = mimetypes.guess_extension(content.media_type) or ""
         self.file.save(f"{self.pk}{extension}", ContentFile(content.data), False)
+        try:
+            self.save(force_insert=True)
+        except DatabaseError:  # Its conversation may just have been deleted, and no file may outlive that.
+            self.file.delete(save=False)
+            raise
 
     @staticmethod
     def clean_name(name: str) -> str:

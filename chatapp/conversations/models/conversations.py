@@ -96,6 +96,13 @@ class Conversation(models.Model):
         self.save(update_fields=[*values, "title_terms"] if "title" in values else [*values])
         changed.send(Conversation, conversation=self)
 
+    def retitle(self, title: str, first_message: str) -> None:
+        """Unless it has been given a title of its own since it got that of its first message."""
+        unnamed = Conversation.objects.select_for_update().filter(pk=self.pk, title=self.title_from(first_message))
+        if stored := unnamed.first():
+            stored.change(title=title)
+            self.title = title
+
     def discard(self) -> None:
         """Hide it at once. It is erased when the time to undo that is over."""
         self.change(is_deleted=True, expires_at=timezone.now() + UNDO_TIME)

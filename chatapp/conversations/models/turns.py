@@ -76,7 +76,7 @@ class SearchEntry(models.Model):
     """The terms by which a turn is found. A migration gives them the database's own full-text index."""
 
     owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+", db_index=False)
-    turn = models.ForeignKey(Turn, models.CASCADE, related_name="+")
+    turn = models.OneToOneField(Turn, models.CASCADE, related_name="+")
     time = models.BigIntegerField(help_text="The message's, in milliseconds since 1970.")
     terms = models.TextField()
 

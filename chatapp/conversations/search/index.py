@@ -4,7 +4,7 @@ Each term is tagged with its owner, so that a search reads nobody else's part of
 """
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain
+from itertools import chain, islice
 
 from django.db import connection
 from django.db.models.expressions import RawSQL
@@ -16,8 +16,10 @@ from chatapp.conversations.search import terms
 
 MAX_MATCHES = 4000
 PIECE = 20_000  # A pattern holds the GIL for as long as it runs.
-TERMS_PER_ENTRY = 5000  # PostgreSQL takes 1 MB of them.
+MAX_TERMS, MAX_BYTES = 50_000, 900_000  # Storing more would hold up live replies, and PostgreSQL takes 1 MB.
 PAGES_PER_SLICE = 100
+
+Row = tuple[int, str, int, str]
 
 _TABLE = SearchEntry._meta.db_table
 
@@ -31,26 +33,30 @@ def text_of(message: Message) -> str:
     return "\n".join([message.text, *(part.name for part in message.parts if isinstance(part, Image | File))])
 
 
-def entries(owner_id: int, turns: Iterable[Turn]) -> list[tuple[object, ...]]:
-    """The rows for `add`. Making them needs no database, so a long job does it outside its transaction."""
-    rows: list[tuple[object, ...]] = []
+def entries(owner_id: int, turns: Iterable[Turn]) -> list[Row]:
+    """The rows for `add`. Making them needs no database, so long texts can be done outside the transaction."""
+    rows = []
     for turn in turns:
-        found = list(dict.fromkeys(chain.from_iterable(map(terms.of, _pieces(text_of(turn.message))))))
-        key, time = _key(turn), round(turn.message.time.timestamp() * 1000)
-        shares = (found[start : start + TERMS_PER_ENTRY] for start in range(0, len(found), TERMS_PER_ENTRY))
-        rows += [(owner_id, key, time, terms.line(share, tag(owner_id))) for share in shares]
+        found = dict.fromkeys(chain.from_iterable(map(terms.of, _pieces(text_of(turn.message)))))
+        line = terms.line(islice(found, MAX_TERMS), tag(owner_id))
+        if len(line) * 4 > MAX_BYTES:
+            line = line.encode()[:MAX_BYTES].rpartition(b" ")[0].decode() + " "
+        # SQLite stores a UUID so, and PostgreSQL reads it.
+        rows.append((owner_id, turn.pk.hex, round(turn.message.time.timestamp() * 1000), line))
     return rows
 
 
-def add(rows: Sequence[tuple[object, ...]], replacing: Sequence[Turn] = ()) -> None:
+def add(rows: Sequence[Row]) -> None:
     """This is plain SQL because it runs for every reply, and the ORM would cost several times the work itself."""
-    with connection.cursor() as cursor:
-        for turn in replacing:
-            cursor.execute(f"DELETE FROM {_TABLE} WHERE turn_id = %s", [_key(turn)])
-        if rows:
-            values = ", ".join(["(%s, %s, %s, %s)"] * len(rows))  # FTS5 writes a segment for each statement.
-            insert = f"INSERT INTO {_TABLE} (owner_id, turn_id, time, terms) VALUES {values}"
-            cursor.execute(insert, list(chain.from_iterable(rows)))  # type: ignore[arg-type]
+    if rows:
+        values = ", ".join(["(%s, %s, %s, %s)"] * len(rows))  # FTS5 writes a segment for each statement.
+        with connection.cursor() as cursor:
+            insert = f"INSERT INTO {_TABLE} (owner_id, turn_id, time, terms) VALUES {values} ON CONFLICT DO NOTHING"
+            cursor.execute(insert, [value for row in rows for value in row])
+
+
+def remove(turns: Iterable[Turn]) -> None:
+    SearchEntry.objects.filter(turn__in=turns).delete()
 
 
 def matching(owner_id: int, wanted: Iterable[terms.Term], needles: Sequence[str]) -> RawSQL:
@@ -67,22 +73,17 @@ def matching(owner_id: int, wanted: Iterable[terms.Term], needles: Sequence[str]
     return RawSQL(f"{select} LIMIT {MAX_MATCHES}", [query, *(f"%{needle}%" for needle in needles)])
 
 
-def compact_some() -> bool:
-    """FTS5 only marks a term as deleted, until all its segments are merged into one. False once they are."""
+def compact_some(*, anew: bool = False) -> bool:
+    """FTS5 only marks a term as deleted, until all its segments are merged into one. False once that is done.
+
+    Only the first slice begins `anew`: on a busy site, there are always new segments to begin again for.
+    """
     if connection.vendor != "sqlite":
         return False
     with connection.cursor() as cursor:
-        # A positive count carries on with a merge that has begun. A negative one begins to merge everything.
-        for pages in (PAGES_PER_SLICE, -PAGES_PER_SLICE):
-            before = connection.connection.total_changes
-            cursor.execute("INSERT INTO search_terms (search_terms, rank) VALUES ('merge', %s)", [pages])
-            if connection.connection.total_changes - before > 1:
-                return True
-    return False
-
-
-def _key(turn: Turn) -> str:
-    return str(turn.pk.hex)  # SQLite stores it so, and PostgreSQL reads it.
+        before, pages = connection.connection.total_changes, -PAGES_PER_SLICE if anew else PAGES_PER_SLICE
+        cursor.execute("INSERT INTO search_terms (search_terms, rank) VALUES ('merge', %s)", [pages])
+        return bool(connection.connection.total_changes - before > 1)
 
 
 def _pieces(text: str) -> Iterator[str]:

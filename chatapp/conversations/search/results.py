@@ -39,7 +39,7 @@ def search(user: User, query: str, offset: int = 0) -> tuple[list[Result], bool]
     results = [] if offset else [Result(c, marker.whole(c.title), c.active_at) for c in _titled(user, wanted)]
     ids = _turn_ids(user, wanted, offset)
     turns = Turn.objects.select_related("conversation").defer("trace").in_bulk(ids[:PAGE_SIZE])
-    for turn in filter(None, map(turns.get, dict.fromkeys(ids[:PAGE_SIZE]))):
+    for turn in filter(None, map(turns.get, ids[:PAGE_SIZE])):
         conversation = turn.conversation
         if conversation.owner_id != user.pk or conversation.is_deleted:
             continue

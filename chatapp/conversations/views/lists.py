@@ -14,7 +14,7 @@ from django.views.decorators.http import require_POST, require_safe
 
 from chatapp.accounts.requests import SignedInRequest, refusal
 from chatapp.conversations import listing
-from chatapp.conversations.forms import ChangeForm, CursorForm, FolderForm, SearchForm
+from chatapp.conversations.forms import ChangeForm, CursorForm, FolderForm, ListsForm, SearchForm
 from chatapp.conversations.models import Conversation, Folder, Place
 from chatapp.conversations.models.conversations import rearranged
 from chatapp.conversations.search import results
@@ -23,7 +23,9 @@ from chatapp.conversations.search import results
 @require_safe
 @never_cache
 def lists(request: SignedInRequest) -> HttpResponse:
-    return render(request, "chat/lists.html", listing.sidebar(request.user))
+    """With as many recent rows as the page has read, so that its reader keeps their place."""
+    wanted = form.cleaned_data["rows"] if (form := ListsForm(request.GET)).is_valid() else 0
+    return render(request, "chat/lists.html", listing.sidebar(request.user, max(wanted, listing.PAGE_SIZE)))
 
 
 @require_safe

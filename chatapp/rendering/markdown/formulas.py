@@ -48,4 +48,8 @@ def _typeset(marked: str) -> str:
     is_display = formula.startswith(("$$", "\\["))
     delimiter = 2 if is_display or formula.startswith("\\(") else 1
     mathml = to_mathml(formula[delimiter:-delimiter], is_display=is_display)
-    return mathml or f'<code class="formula" dir="ltr">{escape(formula, quote=False)}</code>'
+    if not mathml:
+        return f'<code class="formula" dir="ltr">{escape(formula, quote=False)}</code>'
+    # For copying a table. The later steps look for line breaks and footnote marks, and must find none in it.
+    source = escape(" ".join(formula.split())).replace("^", "&#94;")
+    return mathml.replace(">", f' data-tex="{source}">', 1)

@@ -7,12 +7,13 @@ import { ask } from "./dialogs.js";
 import { edit } from "./editor.js";
 import { get, post } from "./http.js";
 import { gettext } from "./i18n.js";
+import { offer } from "./offers.js";
 
-export function handleActions({ composer, outbox, transcript, send, command, switchTo }) {
+export function handleActions({ composer, outbox, transcript, send, stop, command, switchTo }) {
   let toRegenerate;
 
   function isIdle() {
-    if (outbox.isBusy) alertUser(gettext("Wait for the reply to end, or stop it."));
+    if (outbox.isBusy) alertUser(gettext("Wait for the reply to end, or stop it."), { untilIdle: true });
     return !outbox.isBusy;
   }
 
@@ -33,6 +34,7 @@ export function handleActions({ composer, outbox, transcript, send, command, swi
       edit(button.closest("article"), (text) => {
         const message = { agent: composer.agent, text, replaces };
         if (!composer.fits(message)) return false;
+        stop();
         send(message);
         composer.focus();
         return true;
@@ -54,9 +56,12 @@ export function handleActions({ composer, outbox, transcript, send, command, swi
     async rate(button, turn) {
       const rating = button.ariaPressed === "true" ? "" : button.value;
       const save = (values) => post(`/turns/${turn}/feedback/`, { rating, ...values });
-      await save();
+      const saved = save();
+      const comment = () => ask("feedback", (values) => saved.finally(() => save(values)));
+      if (rating === "down") comment();
+      await saved;
       for (const thumb of button.parentElement.querySelectorAll("[data-do=rate]")) thumb.ariaPressed = String(thumb.value === rating);
-      if (rating) ask("feedback", save);
+      if (rating === "up") offer(gettext("Thank you."), gettext("Add a comment"), comment);
     },
   };
 

@@ -4,9 +4,10 @@ export function alertOf(textContent) {
   return alert;
 }
 
-export function alertUser(message) {
+export function alertUser(message, { untilIdle = false } = {}) {
   const alerts = document.getElementById("alerts");
-  if (![...alerts.children].some((shown) => shown.textContent === message)) alerts.append(alertOf(message));
+  if ([...alerts.children].some((shown) => shown.textContent === message)) return;
+  alerts.appendChild(alertOf(message)).toggleAttribute("data-until-idle", untilIdle);
 }
 
 export function clearAlerts() {

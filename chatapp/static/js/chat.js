@@ -8,6 +8,7 @@ import { replyEnded } from "./details.js";
 import { Draft } from "./draft.js";
 import { takeStrandedEdits } from "./editor.js";
 import { gettext } from "./i18n.js";
+import { offer } from "./offers.js";
 import "./options.js";
 import { Outbox } from "./outbox.js";
 import "./prompts.js";
@@ -24,6 +25,7 @@ addEventListener("pagehide", () => keepEdits({ all: true }));
 const draft = new Draft(state.user, state.seq ? state.conversation : "new");
 const transcript = new Transcript(state.seq, state.tails, replyEnded);
 let stopped = null; // The reply for which Stop was last pressed.
+let isSwitching = false;
 let hasLeft = false;
 
 const connection = new Connection({
@@ -36,13 +38,7 @@ const connection = new Connection({
   },
   onMissed: relist,
 });
-const composer = new Composer(draft, state.limits, {
-  onSend: send,
-  onStop: () => {
-    stopped = transcript.liveTurn;
-    sendStop();
-  },
-});
+const composer = new Composer(draft, state.limits, { onSend: send, onStop: stop });
 const outbox = new Outbox(draft, {
   transcript,
   send: (command) => connection.send(command),
@@ -60,7 +56,13 @@ function send(message, images) {
 }
 
 function switchTo(turn) {
+  isSwitching = true;
   connection.send({ type: "switch", conversation, turn, seq: transcript.seq });
+}
+
+function stop() {
+  stopped = transcript.liveTurn;
+  sendStop();
 }
 
 function sendStop() {
@@ -69,7 +71,7 @@ function sendStop() {
 
 function receive(frame) {
   if (frame.type === "listed") return place(frame.conversation, frame.row);
-  if (frame.type === "relisted") return relist();
+  if (frame.type === "relisted") return relist().then(() => connection.catchUp());
   if (frame.type === "accepted") {
     outbox.accepted(frame);
   } else if (frame.type === "refused") {
@@ -78,6 +80,7 @@ function receive(frame) {
     if (frame.busy) connection.catchUp();
   } else if (frame.type !== "current") {
     if (!transcript.apply(frame)) return connection.catchUp();
+    if (isSwitching && frame.type === "snapshot") [composer.agent, isSwitching] = [transcript.lastSpeaker, false];
     keepEdits();
     if (frame.type === "snapshot" && !transcript.seq) return leaveDeleted();
     if (frame.row) placeCurrent(conversation, frame.row);
@@ -85,6 +88,7 @@ function receive(frame) {
   }
   composer.streaming = Boolean(transcript.liveTurn);
   outbox.flush(frame.type);
+  if (!outbox.isBusy) document.querySelector("#alerts > [data-until-idle]")?.remove();
 }
 
 function keepEdits(options) {
@@ -104,13 +108,14 @@ function leaveDeleted() {
 }
 
 addEventListener("deleted", leaveDeleted);
-handleActions({ composer, outbox, transcript, send, command, switchTo });
+handleActions({ composer, outbox, transcript, send, stop, command, switchTo });
 if (state.row) placeCurrent(conversation, state.row);
 if (state.at) {
   if (!transcript.reveal(state.at, decodeURIComponent(location.hash.slice(1)))) {
     alertUser(gettext("That message is in another branch. Search again when this reply has ended."));
   }
   history.replaceState(null, "", location.pathname);
+  if (state.left) offer(gettext("This is another branch."), gettext("Go back"), () => switchTo(state.left), 60000);
 }
 if (draft.notice) alertUser(draft.notice);
 draft.notice = null;

@@ -52,6 +52,7 @@ export class Composer {
   }
 
   set agent(slug) {
+    if (![...(this.#picker?.options ?? [])].some(({ value }) => value === slug)) return;
     this.#picker.value = slug;
     this.#picker.dispatchEvent(new Event("change"));
   }
@@ -97,8 +98,9 @@ export class Composer {
       this.#showAgent();
       if (isNamed()) setParameter("agent", this.agent);
     });
-    document.getElementById("temporary").addEventListener("click", ({ currentTarget }) => {
-      currentTarget.ariaPressed = String(this.#form.closest("main").toggleAttribute("data-temporary"));
+    this.#setTemporary(this.isTemporary || this.#draft.isTemporary);
+    document.getElementById("temporary").addEventListener("click", () => {
+      this.#setTemporary(!this.isTemporary);
       setParameter("temporary", this.isTemporary && 1);
     });
     document.querySelector(".welcome")?.addEventListener("click", ({ target, detail }) => {
@@ -108,6 +110,11 @@ export class Composer {
     });
     this.#text.disabled = this.#form.elements.send.disabled = false;
     this.focus();
+  }
+
+  #setTemporary(is) {
+    this.#draft.isTemporary = this.#form.closest("main").toggleAttribute("data-temporary", is);
+    document.getElementById("temporary").ariaPressed = String(is);
   }
 
   #showAgent() {
@@ -134,6 +141,8 @@ export class Composer {
     } else if (event.key === "ArrowUp" && !this.#text.textLength && !event.isComposing) {
       event.preventDefault();
       [...document.querySelectorAll("[data-do=edit]")].at(-1)?.click();
+    } else if (event.key.startsWith("Page") && this.#text.scrollHeight <= this.#text.clientHeight) {
+      document.querySelector(".scroller").scrollBy(0, innerHeight * (event.key === "PageUp" ? -0.7 : 0.7));
     }
   }
 

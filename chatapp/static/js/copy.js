@@ -23,7 +23,9 @@ export async function copy(button, text) {
 
 function csv(table) {
   const field = (cell) => {
-    const text = cell.innerText.trim().replace(FORMULA, "'$&");
+    const plain = cell.cloneNode(true);
+    for (const special of plain.querySelectorAll("math, br")) special.replaceWith(special.dataset.tex ?? "\n");
+    const text = plain.textContent.trim().replace(FORMULA, "'$&");
     return /[",;\t\r\n]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
   };
   return [...table.rows].map((row) => `${[...row.cells].map(field).join(",")}\r\n`).join("");

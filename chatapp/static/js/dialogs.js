@@ -33,7 +33,7 @@ export function rove(event, elements) {
 for (const dialog of document.querySelectorAll("dialog")) {
   // A drag that begins inside, as when selecting text, also ends in a click on the dialog itself.
   let isOnBackdrop = false;
-  dialog.addEventListener("pointerdown", ({ target }) => (isOnBackdrop = target === dialog));
+  dialog.addEventListener("pointerdown", ({ target }) => (isOnBackdrop = target === dialog && !dialog.querySelector("textarea")?.value));
   dialog.addEventListener("click", ({ target }) => (target === dialog ? isOnBackdrop : target.closest("[data-close]")) && dialog.close());
 }
 

@@ -10,6 +10,7 @@ export class Draft {
   images = [];
   outbox = [];
   agent = null;
+  isTemporary = false;
   notice = null; // For the page that takes this draft over.
   #prefix;
   #key;
@@ -72,12 +73,13 @@ export class Draft {
     this.images.push(...other.images);
     this.outbox.push(...other.outbox);
     this.agent = other.agent;
+    this.isTemporary ||= other.isTemporary;
     this.notice = other.notice;
   }
 
   #park() {
     this.save();
-    if (!this.#key || this.isEmpty) return;
+    if (!this.#key || this.isEmpty || this.isTemporary) return; // What is temporary ends with its tab.
     stored(() => {
       localStorage.setItem(`${this.#key}:${Date.now()}:${Math.random()}`, JSON.stringify(this));
       this.forget();

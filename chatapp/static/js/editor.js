@@ -25,10 +25,11 @@ export function edit(article, onSave) {
   });
   form.addEventListener("submit", (event) => {
     event.preventDefault();
+    if (!box.value.trim() && !article.querySelector(".parts a")) return;
     if (onSave(box.value.toWellFormed())) close();
   });
   box.addEventListener("keydown", (event) => {
-    if (event.key === "Escape" && !event.isComposing && !event.shiftKey) form.reset();
+    if (event.key === "Escape" && !event.isComposing && !event.shiftKey && !isChanged(form)) form.reset();
     if (!sendsMessage(event)) return;
     event.preventDefault();
     form.requestSubmit();

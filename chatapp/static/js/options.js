@@ -4,6 +4,7 @@ import { alertUser } from "./alerts.js";
 import { ask } from "./dialogs.js";
 import { post } from "./http.js";
 import { gettext } from "./i18n.js";
+import { offer } from "./offers.js";
 import { current, folders, place, relist } from "./sidebar.js";
 import { deleteWithUndo } from "./undo.js";
 
@@ -22,11 +23,15 @@ const ACTIONS = {
   rename: () => askName(gettext("Rename"), subject.name, 200, (title) => change({ title })),
   pinned: () => change({ place: "pinned" }),
   listed: () => change({ place: "listed" }),
-  archived: () => change({ place: "archived" }),
+  async archived() {
+    const before = subject;
+    await change({ place: "archived" });
+    offer(gettext("Archived “%(name)s”.", before), gettext("Undo"), () => change({ place: before.place }, before));
+  },
   markdown: () => Object.assign(document.createElement("a"), { href: `/c/${subject.id}/markdown/`, download: "" }).click(),
-  delete: () => deleteWithUndo(subject.id),
+  delete: () => deleteWithUndo(subject),
   move() {
-    const form = ask("moving", (values) => change(values).then(relist));
+    const form = ask("moving", (values) => change(values).then(() => !values.folder || folders().includes(values.folder) || relist()));
     const none = form.querySelector("button[name=folder][value='']");
     const choices = folders().map((value) => {
       const choice = Object.assign(none.cloneNode(), { value, hidden: false, dir: "auto" });

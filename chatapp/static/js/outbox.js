@@ -18,7 +18,10 @@ export class Outbox {
     this.#page = page;
     draft.outbox = draft.outbox.filter(({ command }) => !isShown(command));
     // After a reload a message carries on. Long after, its author should have the say.
-    if (this.#items.some(({ at }) => Date.now() - at > STALE_AFTER)) this.takeAllBack();
+    if (this.#items.some(({ at }) => Date.now() - at > STALE_AFTER)) {
+      this.takeAllBack();
+      draft.notice = gettext("What was still waiting when you left has not been sent. It is back in the box.");
+    }
     this.#render();
     addEventListener("beforeunload", (event) => this.#items.length > Number(this.#inFlight) && event.preventDefault());
   }
@@ -98,8 +101,12 @@ export class Outbox {
     const row = document.getElementById("waiting").content.firstElementChild.cloneNode(true);
     const { type, allow, text = type === "retry" ? gettext("Retry") : allow ? gettext("Allow") : gettext("Deny") } = item.command;
     row.querySelector("span").textContent = text.slice(0, 200) || item.images.map(({ name }) => name).join(", ");
-    row.querySelector("button").hidden = inFlight; // It may be stored already.
-    row.querySelector("button").addEventListener("click", () => this.#takeBack(item));
+    row.querySelector("button").hidden = inFlight || Boolean(item.command.replaces); // In flight, it may be stored already.
+    row.className = Date.now() - item.at < 100 ? "new" : "";
+    row.querySelector("button").addEventListener("click", () => {
+      this.#takeBack(item);
+      document.getElementById("message").focus();
+    });
     return row;
   }
 }

@@ -2,7 +2,9 @@ import { ask, rove } from "./dialogs.js";
 import { post } from "./http.js";
 import { gettext } from "./i18n.js";
 import { parse } from "./morph.js";
+import { PREFIX, recall, remember } from "./storage.js";
 
+const KEY = `${PREFIX}search`;
 const dialog = document.getElementById("search");
 const [input, status, results] = ["input", "[role=status]", ".results"].map((selector) => dialog.querySelector(selector));
 let timer;
@@ -17,10 +19,14 @@ export function openSearch() {
     results.querySelector("a")?.click();
     return false;
   });
+  input.value = recall(KEY) ?? "";
+  input.select();
+  if (input.value) search();
 }
 
 async function search(more) {
   clearTimeout(timer);
+  remember(KEY, input.value);
   const asked = (latest = post(more?.dataset.next ?? "/search/", { q: input.value }));
   try {
     const found = [...parse(await asked).children];
@@ -42,6 +48,7 @@ input.addEventListener("input", () => {
 });
 dialog.addEventListener("keydown", (event) => {
   if (event.key === "Escape" && !event.isComposing) dialog.close(); // A search field would only empty itself.
+  if (!event.ctrlKey && !event.metaKey && (/^\S$/.test(event.key) || event.key === "Backspace")) input.focus();
   rove(event, [input, ...results.children]);
 });
 results.addEventListener("click", ({ target }) => target.dataset.next && search(target));

@@ -9,6 +9,7 @@ const WITH_CONTROL = {
   "/": OPENS.shortcuts,
   ".": () => find("#stop:not([hidden])")?.click(),
   ";": () => find("[data-role=assistant] [data-do=copy]")?.click(),
+  ",": () => location.assign("/settings/"),
   O: () => location.assign("/"),
   S() {
     if (!find("#sidebar").checkVisibility()) find("#sidebar").showPopover();
@@ -22,6 +23,9 @@ addEventListener("keydown", (event) => {
   const key = event.shiftKey ? typed.toUpperCase() : typed.toLowerCase();
   let action = (event.ctrlKey || event.metaKey) && !event.altKey && WITH_CONTROL[key];
   if (event.shiftKey && event.key === "Escape") action = () => find("#message").focus();
+  // What is typed where nothing takes it goes to the message box.
+  const isText = event.key?.length === 1 && event.key !== " " && !event.ctrlKey && !event.metaKey;
+  if (isText && !event.target.closest("input, textarea, select, dialog")) find("#message").focus();
   if (!action) return;
   event.preventDefault();
   action();

@@ -40,8 +40,8 @@ export function place(id, html) {
   });
 }
 
-export async function relist() {
-  const html = await get("/lists/").catch(() => null);
+export async function relist(rows = shownRows()) {
+  const html = await get(`/lists/?rows=${rows}`).catch(() => null);
   if (!html || html === lastListed) return;
   const open = openFolders();
   arranging(() => {
@@ -59,11 +59,12 @@ function adopt(row) {
   const main = document.querySelector("main");
   main.toggleAttribute("data-begun", true);
   main.toggleAttribute("data-temporary", row.dataset.place === "temporary");
-  document.title = `${(main.querySelector("h1").textContent = row.textContent)} · Parley`;
+  document.title = `${(main.querySelector("h1 bdi").textContent = row.textContent)} · Parley`;
 }
 
 function arranging(change) {
   const focused = lists.contains(document.activeElement) && document.activeElement.closest("[id]").id;
+  const neighbour = document.getElementById(focused)?.nextElementSibling?.id;
   const { scrollTop } = lists;
   for (const heading of lists.querySelectorAll("#recent > h2")) heading.remove();
   change();
@@ -77,10 +78,14 @@ function arranging(change) {
   row?.firstChild.setAttribute("aria-current", "page");
   lists.scrollTop = scrollTop;
   if (focused && !lists.contains(document.activeElement)) {
-    const element = document.getElementById(focused);
-    (element?.querySelector("a, summary") ?? element ?? lists.querySelector(".item a"))?.focus();
+    const element = document.getElementById(focused) ?? document.getElementById(neighbour);
+    (element?.querySelector("a, summary") ?? element ?? lists.querySelector(".item a"))?.focus({ preventScroll: true });
   }
   watch();
+}
+
+function shownRows() {
+  return lists.querySelectorAll("#recent > .item").length;
 }
 
 function openFolders() {
@@ -97,9 +102,16 @@ function period(date) {
 }
 
 // Each conversation is a page of its own, and the sidebar should seem to stay.
-const { open = [], top = 0 } = recall("sidebar") ?? {};
+const { open = [], rows = 0, top = 0 } = recall("sidebar") ?? {};
 arranging(() => reopen(open));
 lists.scrollTop = top;
-addEventListener("pagehide", () => remember("sidebar", { open: openFolders(), top: lists.scrollTop }));
+if (rows > shownRows() && top) relist(rows).then(() => (lists.scrollTop = top));
+addEventListener("pagehide", () => remember("sidebar", { from: location.pathname, open: openFolders(), rows: shownRows(), top: lists.scrollTop }));
 document.addEventListener("visibilitychange", () => arranging(() => {})); // Midnight may have passed.
 lists.addEventListener("keydown", (event) => rove(event, lists.querySelectorAll("a, summary")));
+lists.addEventListener("mouseover", ({ target }) => target.matches("span") && (target.title = target.textContent));
+
+// On a phone, the tap that closes the sidebar would also press whatever is under it.
+let closes = false;
+addEventListener("pointerdown", ({ target }) => (closes = lists.parentElement.matches(":popover-open") && !target.closest("[popover]")), true);
+addEventListener("click", (event) => closes && event.detail && (event.preventDefault(), event.stopPropagation()), true);

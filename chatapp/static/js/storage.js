@@ -24,7 +24,7 @@ export function forgetDrafts() {
   });
 }
 
-// A value that this tab's next page will want. It outlasts signing out, so it may hold nothing private.
+// A value that this tab's next page will want. Signing out removes it only if its name begins with PREFIX.
 export function remember(name, value) {
   stored(() => sessionStorage.setItem(name, JSON.stringify(value)));
 }

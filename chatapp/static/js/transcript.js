@@ -29,6 +29,10 @@ export class Transcript {
     return this.#root.lastElementChild?.id.replace("turn-", "");
   }
 
+  get lastSpeaker() {
+    return this.#root.lastElementChild?.dataset.speaker;
+  }
+
   get liveTurn() {
     return this.#root.lastElementChild?.dataset.status === "streaming" ? this.lastTurn : null;
   }

@@ -1,54 +1,42 @@
 // Deleting a conversation, and the offer to undo that. The offer outlasts the page, which may be the one deleted.
 
-import { alertUser } from "./alerts.js";
 import { post } from "./http.js";
+import { gettext } from "./i18n.js";
+import { offer } from "./offers.js";
 import { current, place } from "./sidebar.js";
-import { recall, remember } from "./storage.js";
+import { PREFIX, recall, remember } from "./storage.js";
 
 const OFFERED = 25000; // The server allows a little longer.
-const offer = document.querySelector("#undo p");
-let deletion = recall("deletion");
-let timer;
+const KEY = `${PREFIX}deletions`;
+const deletions = () => (recall(KEY) ?? []).filter(({ until }) => until > Date.now());
+const forget = (id) => remember(KEY, deletions().filter((deletion) => deletion.id !== id));
 
-export const isDeletedHere = (id) => deletion?.id === id;
+export const isDeletedHere = (id) => deletions().some((deletion) => deletion.id === id);
 
-export async function deleteWithUndo(id) {
+export async function deleteWithUndo({ id, name }) {
+  const deletion = { id, name, until: Date.now() + OFFERED, wasOpen: current?.id === `item-${id}` };
   // The socket may tell of the deletion, and so end this page, before the request has been answered.
-  note({ id, until: Date.now() + OFFERED, wasOpen: current?.id === `item-${id}` });
+  remember(KEY, [...deletions(), deletion]);
   try {
     await post(`/c/${id}/delete/`);
   } catch (error) {
-    note(null);
+    forget(id);
     throw error;
   }
   if (deletion.wasOpen) return dispatchEvent(new Event("deleted"));
   place(id, "");
-  document.getElementById("sidebar").hidePopover();
-  showOffer();
-  offer.querySelector("button").focus();
+  offerUndo(deletion).focus();
 }
 
-function note(value) {
-  remember("deletion", (deletion = value));
-}
-
-function showOffer() {
-  clearTimeout(timer);
-  offer.hidden = !(deletion?.until > Date.now());
-  if (offer.hidden) note(null);
-  else timer = setTimeout(showOffer, deletion.until - Date.now());
-}
-
-offer.querySelector("button").addEventListener("click", async () => {
-  const { id, wasOpen } = deletion;
-  try {
+function offerUndo({ id, name, until, wasOpen }) {
+  async function undo() {
     place(id, await post(`/c/${id}/restore/`));
-  } catch ({ message }) {
-    return alertUser(message);
+    forget(id);
+    if (wasOpen) location.assign(`/c/${id}/`);
+    else document.getElementById(`link-${id}`)?.focus();
   }
-  note(null);
-  showOffer();
-  if (wasOpen) location.assign(`/c/${id}/`);
-  else document.getElementById(`link-${id}`)?.focus();
-});
-showOffer();
+  setTimeout(() => forget(id), until - Date.now());
+  return offer(gettext("Deleted “%(name)s”.", { name }), gettext("Undo"), undo, until - Date.now());
+}
+
+deletions().forEach(offerUndo);

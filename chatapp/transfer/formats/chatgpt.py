@@ -1,11 +1,11 @@
 """ChatGPT: a `mapping` of nodes. Only `parent` can be relied on, and `current_node` ends the shown branch."""
 
-import json
 import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 
+import msgspec
 from django.utils.translation import gettext as _
 
 from agents import Part, Text, Thought
@@ -20,6 +20,7 @@ PRODUCT = "ChatGPT"
 # What its page turns into citations and widgets, in private-use characters and in the older brackets.
 _MARKER = re.compile("\ue200([^\ue200\ue201]*)\ue201|【[0-9:]+†[^【】]*】|[\ue200-\ue206]")
 _BOOKKEEPING = ("reasoning_recap", "model_editable_context", "user_editable_context")
+_REASONER = "a8km123"  # The tool as which the first reasoning models wrote their thoughts.
 _ENDINGS = {"interrupted": Status.STOPPED, "max_tokens": Status.TRUNCATED}
 
 
@@ -43,9 +44,14 @@ def _node(node_id: str, node: Table, losses: Counter[str]) -> Node:
     made.time = when(message.get("create_time"))
     if content.get("content_type") == "user_editable_context":
         losses[_("Custom instructions, which you can enter under Settings")] += 1
+    if report := _research_report(about):
+        message, role, recipient = report, "assistant", "all"
+        about, content = table(report.get("metadata")), table(report.get("content"))
     if role in (None, "system") or about.get("is_visually_hidden_from_conversation"):
         return made
-    if recipient.startswith("canmore."):  # A canvas is the reply's own work, and is nowhere else in the conversation.
+    if role == "tool" and table(message.get("author")).get("name") == _REASONER:
+        made.parts = [Thought(part.text) for part in _speech(content, about, False, losses) if isinstance(part, Text)]
+    elif recipient.startswith("canmore."):  # A canvas is the reply's own work, and is nowhere else in the conversation.
         text = string(content.get("text")) or "".join(p for p in content.get("parts") or () if isinstance(p, str))
         made.parts = [loose.call(node_id, "canvas", text), loose.result(node_id, "")]
     elif role == "tool" or recipient != "all":
@@ -57,6 +63,14 @@ def _node(node_id: str, node: Table, losses: Counter[str]) -> Node:
     if made.parts and role == "assistant":
         made.status = _ENDINGS.get(string(table(about.get("finish_details")).get("type")), Status.COMPLETE)
     return loose.sign(made, PRODUCT, string(about.get("model_slug")))
+
+
+def _research_report(about: Table) -> Table:
+    """Deep research delivers its report as the state of a widget, in a node that may be hidden."""
+    state = table(about.get("chatgpt_sdk")).get("widget_state")
+    with suppress(ValueError):
+        return table(table(msgspec.json.decode(state) if isinstance(state, str) else state).get("report_message"))
+    return {}
 
 
 def _speech(content: Table, about: Table, is_typed: bool, losses: Counter[str]) -> Iterator[Part]:
@@ -75,7 +89,7 @@ def _speech(content: Table, about: Table, is_typed: bool, losses: Counter[str]) 
             losses[_("Content of the kind “%(kind)s”") % {"kind": kind}] += not parts[0]
         for part in parts:
             text = string(part, table(part).get("text"))
-            yield from loose.words(Text, text if is_typed else _unmarked(text, about))
+            yield from loose.words(Text, text if is_typed else _unmarked(text, about, losses))
 
 
 def _pointers(content: Table, about: Table, losses: Counter[str]) -> Iterator[Part]:
@@ -85,7 +99,8 @@ def _pointers(content: Table, about: Table, losses: Counter[str]) -> Iterator[Pa
         kind = string(part.get("content_type"))
         if kind == "image_asset_pointer":
             file_id = _file_id(part.get("asset_pointer"))
-            yield loose.asset(file_id, string(attached.pop(file_id, {}).get("name")), is_image=True)
+            if "#" not in file_id:  # Such a one is a page of a document, as a tool has shown it to the model.
+                yield loose.asset(file_id, string(attached.pop(file_id, {}).get("name")), is_image=True)
         elif "audio" in kind and "text" not in part:
             losses[_("Voice recordings, whose transcripts are kept")] += 1
         elif "text" not in part:
@@ -104,8 +119,8 @@ def _file_id(pointer: object) -> str:
     return string(pointer).rpartition("://")[2]
 
 
-def _unmarked(text: str, about: Table) -> str:
-    """A citation becomes a link where the export says to what. An entity leaves its name."""
+def _unmarked(text: str, about: Table, losses: Counter[str]) -> str:
+    """A citation becomes a link where the export says to what. An entity leaves its name, a formula its TeX."""
     links = {string(r.get("matched_text")): string(r.get("alt")) for r in tables(about.get("content_references"))}
     sources = {
         key(c.get("start_ix")): string(table(c.get("metadata")).get("url")) for c in tables(about.get("citations"))
@@ -119,9 +134,14 @@ def _unmarked(text: str, about: Table) -> str:
             return f" (<{url}>)"
         with suppress(ValueError, LookupError, RecursionError):
             if kind.endswith("entity"):
-                return string(json.loads(arguments[0])[1])
+                return string(msgspec.json.decode(arguments[0])[1])
             if kind in ("url", "link_title", "video", "navlist"):
                 return arguments[0]
+            if kind == "genui":
+                [(widget, state)] = table(msgspec.json.decode(arguments[0])).items()
+                if "math" in widget and (formula := string(table(state).get("content"))):
+                    return f"$${formula}$$"
+        losses[_("Citations and widgets whose content is not in the export")] += len(marker[0]) > 1
         return ""
 
     return _MARKER.sub(plain, text)

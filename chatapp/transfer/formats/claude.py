@@ -17,10 +17,11 @@ PRODUCT = "Claude"
 def read(value: Table) -> Chat:
     losses: Counter[str] = Counter()
     nodes: list[Node] = []
-    for number, message in enumerate(tables(value["chat_messages"])):
-        parent = (
-            key(message["parent_message_uuid"]) if "parent_message_uuid" in message else nodes[-1].id if nodes else None
-        )
+    messages = tables(value["chat_messages"])
+    is_tree = any(message.get("parent_message_uuid") for message in messages)
+    for number, message in enumerate(messages):
+        before = nodes[-1].id if nodes else None
+        parent = key(message.get("parent_message_uuid", before)) if is_tree else before
         node = Node(key(message.get("uuid")) or str(number), parent, time=when(message.get("created_at")))
         node.role = "user" if message.get("sender") in ("human", "user") else "assistant"
         content = list(_content(node.id, tables(message.get("content")), losses))

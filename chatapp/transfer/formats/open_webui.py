@@ -15,10 +15,12 @@ from chatapp.transfer.formats.loose import Table, key, string, table, tables
 
 PRODUCT = "Open WebUI"
 
-# How older versions keep reasoning inside the text.
-_REASONING = re.compile(
-    r'<details type="reasoning"[^>]*>\s*(?:<summary>[^<]*</summary>)?(.*?)(?:</details>\n?|\Z)', re.DOTALL
+# How older versions keep reasoning and tool calls inside the text.
+_DETAILS = re.compile(
+    r'<details type="(reasoning|tool_calls)"([^<>]*)>\s*(?:<summary>[^<]*</summary>)?(.*?)(?:</details>\n?|\Z)',
+    re.DOTALL,
 )
+_ATTRIBUTE = re.compile(r' (\w+)="([^"]*)"')
 _QUOTE = re.compile(r"^> ?", re.MULTILINE)
 
 
@@ -49,7 +51,7 @@ def _node(message_id: str, message: Table, losses: Counter[str]) -> Node:
         return loose.sign(node, PRODUCT)
     output = list(_output(tables(message.get("output")), losses))
     if not any(isinstance(part, Text) for part in output):
-        output += [part for part in _with_reasoning(text) if isinstance(part, Text) or not output]
+        output += [part for part in _unfolded(text) if isinstance(part, Text) or not output]
     node.parts = [*output, *files]
     if message.get("done") is False:
         node.status = Status.STOPPED
@@ -78,13 +80,18 @@ def _output(items: list[Table], losses: Counter[str]) -> Iterator[Part]:
                 losses[_("Content of the kind “%(kind)s”") % {"kind": kind}] += 1
 
 
-def _with_reasoning(text: str) -> Iterator[Part]:
-    for index, piece in enumerate(_REASONING.split(text)):
-        yield from (
-            loose.words(Thought, html.unescape(_QUOTE.sub("", piece.strip())))
-            if index % 2
-            else loose.words(Text, piece)
-        )
+def _unfolded(text: str) -> Iterator[Part]:
+    end = 0
+    for details in _DETAILS.finditer(text):
+        yield from loose.words(Text, text[end : details.start()])
+        end = details.end()
+        if details[1] == "reasoning":
+            yield from loose.words(Thought, html.unescape(_QUOTE.sub("", details[3].strip())))
+        else:
+            about = {name: html.unescape(value) for name, value in _ATTRIBUTE.findall(details[2])}
+            yield loose.call(f"call-{end}", about.get("name", ""), about.get("arguments"))
+            yield loose.result(f"call-{end}", about.get("result", details[3].strip()))
+    yield from loose.words(Text, text[end:])
 
 
 def _files(message: Table, losses: Counter[str]) -> Iterator[Part]:

@@ -51,6 +51,7 @@ def test_an_edit_keeps_the_images_and_leaves_the_old_branch_whole(send, ann):
     edited = end(send("Eins", conversation=conversation.pk, replaces=first.question.pk), "Ja")
     assert edited.asked.images == first.asked.images != []
     assert shown(conversation) == ["Eins", "Ja"]
+    assert conversation.title == "Eins"
     branches.show(first.question)
     assert shown(conversation) == ["One", "Uno", "Two", "Dos"]
 

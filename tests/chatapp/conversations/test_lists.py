@@ -76,3 +76,9 @@ def test_the_page_takes_as_many_queries_for_a_large_account_as_for_a_small_one(
         large = talk(ann, *["Words"] * 40, folder=None if number % 2 else ann.folders.create(name=number))
     with django_assert_num_queries(count):
         client.get(large.get_absolute_url())
+
+
+@pytest.mark.parametrize("at", ["0001-01-01T00:00+14:00", "9999-12-31T23:59-14:00", "soon"])
+def test_a_cursor_that_is_no_time_begins_the_list_again(client, ann, at):
+    conversation = talk(ann, "Hi")
+    assert "Talk" in client.get("/lists/recent/", {"at": at, "id": conversation.pk}).text

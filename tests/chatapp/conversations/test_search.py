@@ -93,9 +93,14 @@ def test_a_common_word_is_still_required_though_only_the_rare_one_is_looked_up(a
     assert marks(ann, "the zebra") == ["the", "zebra"]
 
 
-def test_the_last_word_of_a_message_of_the_largest_size_is_found(ann):
-    talk(ann, " ".join(f"wört{number}" for number in range(300_000)) + " zebra")
-    assert marks(ann, "zebra") == ["zebra"]
+def test_words_at_both_ends_of_a_long_message_are_found_together(ann):
+    talk(ann, "budget " + " ".join(f"wört{number % 40_000}" for number in range(300_000)) + " zebra")
+    assert (marks(ann, "zebra"), marks(ann, "zebra budget")) == (["zebra"], ["budget"])
+
+
+def test_a_message_of_more_words_than_are_indexed_is_found_by_its_first(ann):
+    talk(ann, "budget " + " ".join(f"{'ж' * 30}{number}" for number in range(60_000)))
+    assert marks(ann, "budget") == ["budget"]
 
 
 @pytest.mark.skipif(connection.vendor != "sqlite", reason="It is about FTS5, and runs with `make test`.")
@@ -110,6 +115,12 @@ def test_compacting_leaves_no_deleted_term_in_an_index_of_many_pages(ann):
             return any(b"secretword" in block for (block,) in cursor.execute("SELECT block FROM search_terms_data"))
 
     assert is_there()
-    assert sum(1 for _ in iter(index.compact_some, False)) > 1
+    assert index.compact_some(anew=True)
+    for _ in range(100):
+        talk(ann, "Meanwhile, others go on talking.")
+        if not index.compact_some():
+            break
+    else:
+        pytest.fail("It never ended.")
     assert not is_there()
     assert marks(ann, "kept7w7919") != []

@@ -105,7 +105,14 @@ def test_a_file_that_is_cut_short_keeps_what_came_before_and_says_so(bring, ann)
     assert shown(ann.conversations.get()) == ["Whole"]
 
 
+def test_a_damaged_zip_beside_the_conversations_does_not_stop_them(bring, ann):
+    with pytest.raises(CommandError, match=r"notes\.zip is cut short"):
+        bring(zipped({**FILES, "other/notes.zip": b"PK", ".NET tips.json": [{}, chatgpt("Dot", id="c2")]}))
+    assert ann.conversations.count() == 2
+
+
 def test_limits_are_refused_by_name(bring, monkeypatch):
+    monkeypatch.setattr(stream, "BUFFER", 2**16)
     monkeypatch.setattr(stream, "MAX_CONVERSATION_BYTES", 200_000)
     assert "Imported 8" in bring([chatgpt("x" * 50_000, id=str(number)) for number in range(8)])
     with pytest.raises(CommandError, match="a conversation of more than"):

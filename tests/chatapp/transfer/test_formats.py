@@ -1,6 +1,7 @@
 import asyncio
 import base64
 import copy
+import json
 from uuid import uuid4
 
 import pytest
@@ -9,7 +10,8 @@ from hypothesis import strategies as st
 
 from agents import Text, Thought, ToolCall, ToolResult
 from chatapp.conversations import hearing
-from chatapp.conversations.models import Feedback
+from chatapp.conversations.models import Feedback, Turn
+from chatapp.conversations.search.results import search
 from chatapp.runs.opening import open_run
 from chatapp.runs.protocol import Retry
 from chatapp.transfer.chats import Node, arranged
@@ -82,14 +84,15 @@ def kinds(turn):
 
 
 @given(st.lists(st.tuples(st.integers(-1, 12), st.booleans(), st.booleans()), max_size=12), st.integers(0, 12))
-def test_any_graph_becomes_a_tree_that_holds_each_word_once(shape, current):
+def test_any_graph_becomes_a_tree_that_holds_every_word_and_no_branch_holds_one_twice(shape, current):
     nodes = [
         Node(str(n), str(parent), "user" if is_user else "assistant", [Text(str(n))] * speaks)
         for n, (parent, is_user, speaks) in enumerate(shape)
     ]
     said = sorted(part.text for node in nodes for part in node.parts)
     turns, leaf = arranged(nodes, str(current))
-    assert sorted(part.text for turn in turns for part in turn.parts) == said
+    assert sorted({part.text for turn in turns for part in turn.parts}) == said
+    assert len({turn.id for turn in turns}) == len(turns)
     for index, turn in enumerate(turns):
         assert turn.parent in [None, *(earlier.id for earlier in turns[:index])]
     by_id, on_show = {turn.id: turn for turn in turns}, []
@@ -97,7 +100,7 @@ def test_any_graph_becomes_a_tree_that_holds_each_word_once(shape, current):
     while leaf:
         on_show += [part.text for part in by_id[leaf].parts]
         leaf = by_id[leaf].parent
-    assert (str(current) in on_show) == (str(current) in said)
+    assert on_show.count(str(current)) == said.count(str(current))
 
 
 def test_chatgpt_keeps_sources_drawings_and_canvases_and_counts_its_tools_steps(bring, ann):
@@ -160,6 +163,42 @@ def test_a_later_export_adds_what_is_new_and_leaves_what_was_done_here(bring, an
     assert "Added to: 2" in bring(later)
     assert shown(ann.conversations.get(title="Renamed")) == ["Q", "A", "Said there"]
     assert (shown(here), here.turns.count()) == (["Q", "A", "Said here"], 4)
+
+
+def test_a_reply_that_has_gone_on_or_forked_since_is_mended_and_one_that_was_rewritten_is_reported(bring, ann):
+    chat, thought = chatgpt("Q", current_node="a"), {"content_type": "thoughts", "thoughts": [{"content": "Hm"}]}
+    chat["mapping"] |= {"t": node("", "0", content=thought), "a": node("Half", "t")}
+    bring([chat])
+    chat["mapping"] |= {"more": node("and the rest", "a"), "b": node("Another", "t")}
+    bring([chat])
+    replies = [turn.message.parts for turn in Turn.objects.filter(depth=1).order_by("position")]
+    assert replies == [(Thought("Hm"), Text("Half"), Text("and the rest")), (Thought("Hm"), Text("Another"))]
+    assert [result.turn for result in search(ann, "rest")[0]] == [ann.conversations.get().leaf_id]
+    chat["mapping"]["b"] = node("Rewritten", "t")
+    assert "has changed since it was imported" in bring([chat])
+
+
+def test_chatgpt_keeps_formulas_research_reports_and_early_thoughts_but_not_the_pages_that_it_read(bring, ann):
+    formula = '\ue200genui\ue202{"math_block_widget": {"content": "a^2"}}\ue201'
+    state = json.dumps({"report_message": {"content": {"parts": [f"Report {formula}"]}}})
+    hidden = {"is_visually_hidden_from_conversation": True, "chatgpt_sdk": {"widget_state": state}}
+    page = {"parts": [{"content_type": "image_asset_pointer", "asset_pointer": "sediment://1#file_00ab#p_4.jpg"}]}
+    (chat := chatgpt("Q"))["mapping"] |= {
+        "t": node("Hm", "0", author={"role": "tool", "name": "a8km123"}),
+        "p": node("", "t", "tool", content=page),
+        "r": node("", "p", "tool", metadata=hidden),
+    }
+    bring([chat])
+    assert ann.conversations.get().leaf.message.parts == (Thought("Hm"), Text("Report $$a^2$$"))
+
+
+def test_an_older_open_webui_has_its_tool_calls_in_the_text_too(bring, ann):
+    chat = copy.deepcopy(WEBUI)
+    call = '<details type="tool_calls" name="sum" arguments="{&quot;a&quot;: 1}" result="2">\n</details>\n'
+    chat["chat"]["history"]["messages"]["a"]["content"] = f"Before\n{call}After"
+    bring([chat])
+    before, call, result, after = ann.conversations.get().leaf.message.parts
+    assert (before.text, call.arguments, result.text, after.text) == ("Before\n", '{"a": 1}', "2", "After")
 
 
 def test_two_people_can_import_one_file(bring, ann, bob):

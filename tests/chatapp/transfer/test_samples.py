@@ -30,7 +30,10 @@ def thoughts(turn):
 
 @pytest.mark.parametrize("name", ["chatgpt-2025.zip", "chatgpt-2026.zip"])
 def test_chatgpt(twice, ann, name):
-    assert twice(name) == "Imported 2 conversations.\n"
+    assert twice(name).splitlines() == [
+        "Imported 2 conversations.",
+        "- Not kept: Citations and widgets whose content is not in the export (1).",
+    ]
     garden = ann.conversations.get(title="Garden")
     assert shown(garden) == ["What grows here?", "Ask a gardener about beans."]
     question, reply = branches.up_to(garden.leaf)

@@ -122,7 +122,7 @@ def test_what_only_looks_like_markup_is_shown_as_written(text):
         ("```py\tone\u3000two\nx\n```", ">one two</p>"),
         ("[notes](file:///notes.txt 'mine')", "notes (file:///notes.txt mine)"),
         (r"See \[1\].", "See [1]."),
-        ("> $$\n> a\n> =\n> - b\n> $$", '<math display="block"><mi>a</mi><mo>=</mo>'),
+        ("> $$\n> a\n> =\n> - b\n> $$", '<math display="block" data-tex="$$ a = - b $$"><mi>a</mi><mo>=</mo>'),
         ("$a_1*b_2*c<d$", "<mo>&lt;</mo><mi>d</mi>"),
         ("$50% x$", "<mi>%</mi><mi>x</mi>"),
         (r"$$x \tag{7}$$", "<mtext>(7)</mtext>"),
