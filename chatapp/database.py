@@ -4,13 +4,14 @@ import asyncio
 import threading
 from collections.abc import Callable, Coroutine
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar, TypeVarTuple
+from typing import Any, TypeVar, TypeVarTuple, cast
 
 import django.db
 from asgiref.sync import async_to_sync
 from django.core.management import call_command
-from django.db import connection
+from django.db import DEFAULT_DB_ALIAS, connection, connections
 from django.db.migrations.executor import MigrationExecutor
+from django.db.models import Field, Model
 
 T = TypeVar("T")
 Args = TypeVarTuple("Args")
@@ -54,6 +55,17 @@ def _run(loop: asyncio.AbstractEventLoop, step: Callable[[*Args], T], args: tupl
     except django.db.Error:
         connection.close()  # These threads keep their connections, so a broken one has to go.
         raise
+
+
+def update(model: type[Model], pk: object, **values: object) -> None:
+    """`filter(pk=pk).update(**values)`, for what each turn does: the ORM takes five times as long as the statement."""
+    fields = [cast("Field[Any, Any]", model._meta.get_field(name)) for name in values]
+    assignments = ", ".join([f"{field.column} = %s" for field in fields])
+    database = connections[DEFAULT_DB_ALIAS]
+    given = zip([*fields, model._meta.pk], [*values.values(), pk], strict=True)
+    with database.cursor() as cursor:
+        statement = f"UPDATE {model._meta.db_table} SET {assignments} WHERE {model._meta.pk.column} = %s"
+        cursor.execute(statement, [field.get_db_prep_save(value, database) for field, value in given])
 
 
 def migrate() -> None:

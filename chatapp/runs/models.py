@@ -12,6 +12,7 @@ from django.utils import timezone
 
 from agents import Message, Update, calls, fold
 from agents.parts import dump, load
+from chatapp import database
 from chatapp.conversations.models import Conversation, Status, Turn
 from chatapp.conversations.search import index
 from chatapp.inspector.recording import Recording
@@ -72,10 +73,10 @@ class Run(models.Model):
         if not Run(pk=self.pk).delete()[0]:  # Deleting `self` would cost it its id, even if the commit then failed.
             return False
         trace = self.reply.trace + (recording.line if recording else "")
-        Turn.objects.filter(pk=self.reply_id).update(message=message, status=status, trace=trace)
+        database.update(Turn, self.reply_id, message=message, status=status, trace=trace)
         if recording and recording.pieces:
             recording.pieces.save(self.conversation_id)
-        Conversation.stored.filter(pk=self.conversation_id).update(seq=seq)
+        database.update(Conversation, self.conversation_id, seq=seq)
         if message.calls:  # It may have been indexed when it stopped to wait for approval.
             index.remove([self.reply])
         index.add(entries)

@@ -1,6 +1,5 @@
 """The transaction that accepts a message or a decision: its turns and a run to write the reply, or nothing at all."""
 
-from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC
 
@@ -14,6 +13,7 @@ from msgspec.structs import replace
 import agents
 from agents import Message
 from agents.user import zone_named
+from chatapp import database
 from chatapp.catalog.configured import SettingError
 from chatapp.catalog.models import Agent
 from chatapp.conversations import branches, hearing
@@ -25,6 +25,8 @@ from chatapp.rendering.live import so_far
 from chatapp.runs import approvals, questions
 from chatapp.runs.models import Run
 from chatapp.runs.protocol import Accepted, Began, Decide, RefusalError, Refused, Retry, Send
+
+_LOCKING = Conversation.stored.select_for_update(of=["self"]).select_related("leaf")
 
 
 @dataclass(frozen=True)
@@ -96,12 +98,12 @@ def _resume(user: User, command: Decide) -> Opening | Accepted:
 def _begin(user: User, time_zone: str, conversation: Conversation, agent: Agent, turns: list[Turn]) -> Opening:
     """Start the last of these turns, which are what the page has yet to see."""
     reply, seq, now = turns[-1], conversation.seq + 1, timezone.now()
-    values: dict[str, object] = {"leaf": reply, "agent": agent, "seq": seq, "active_at": now}
+    values: dict[str, object] = {"leaf": reply.pk, "agent": agent.pk, "seq": seq, "active_at": now}
     if conversation.is_temporary:
         values["expires_at"] = now + TEMPORARY_LIFETIME
     elif conversation.place == Place.ARCHIVED:
         values["place"] = conversation.place = Place.LISTED
-    Conversation.stored.filter(pk=conversation.pk).update(**values)
+    database.update(Conversation, conversation.pk, **values)
     conversation.active_at, reply.conversation = now, conversation
 
     has_markdown = any(turn.message.role == "assistant" and turn.message.parts for turn in turns)
@@ -132,9 +134,10 @@ def _agent(user: User, slug: str, advice: str) -> Agent:
 
 
 def _conversation(user: User, command: Send | Retry | Decide) -> Conversation:
-    owned = Conversation.objects.select_for_update(of=["self"]).select_related("leaf")
-    with suppress(Conversation.DoesNotExist):
-        conversation = owned.get(pk=command.conversation, owner=user)
+    # A UUID finds one row at most, and each condition or order that the ORM has to build delays the first word.
+    for conversation in _LOCKING.filter(pk=command.conversation):
+        if conversation.owner_id != user.pk or conversation.is_deleted:
+            break
         if conversation.leaf and conversation.leaf.status == Status.STREAMING:
             raise RefusalError(_("A reply is still being written."), busy=True)
         return conversation

@@ -116,13 +116,17 @@ def time_search(person):
             " ".join(corpus.WORDS[first : first + count]) for first in (4, 20) for count in (3, 6, 12)
         ],
     }
+
+    def milliseconds(query):
+        began = time.perf_counter()
+        person.request("POST", "/search/", data={"q": query}).raise_for_status()
+        return (time.perf_counter() - began) * 1000
+
     for kind, listed in queries.items():
-        times = []
-        for query in listed:
-            began = time.perf_counter()
-            person.request("POST", "/search/", data={"q": query}).raise_for_status()
-            times.append((time.perf_counter() - began) * 1000)
-        print(f"Search, {kind}: median {median(times):.0f} ms, longest {max(times):.0f} ms")
+        first, again = ([milliseconds(query) for query in listed] for _ in range(2))
+        print(
+            f"Search, {kind}: median {median(first):.0f} ms, longest {max(first):.0f} ms, repeated {max(again):.0f} ms"
+        )
 
 
 def main(count="10000"):

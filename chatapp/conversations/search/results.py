@@ -18,7 +18,7 @@ MAX_CHARACTERS = 200
 MAX_TERMS = 16
 NEWEST = 5000
 SAMPLE = 200
-FEW = 0.005
+CHECK_COST = 50  # Of reading one entry, against passing over one in the index.
 
 
 @dataclass(frozen=True)
@@ -67,11 +67,12 @@ def _turn_ids(user: User, wanted: list[terms.Term], offset: int) -> list[UUID]:
 
 
 def _rarest(needles: dict[terms.Term, str], sample: list[str]) -> list[terms.Term]:
-    """Enough of the terms to leave few entries. Looking up one such as "the" costs more than checking those for it."""
+    """The terms worth looking up. For one such as "the", that costs more than checking what the others leave."""
     shares = {term: sum(needle in line for line in sample) / SAMPLE for term, needle in needles.items()}
-    rarest, share = [], 1.0
+    rarest: list[terms.Term] = []
+    share = 1.0
     for term in sorted(shares, key=shares.__getitem__):
-        if share > FEW or shares[term] <= FEW:
+        if not rarest or shares[term] <= share * (1 - shares[term]) * CHECK_COST:
             rarest.append(term)
             share *= shares[term]
     return rarest
