@@ -123,7 +123,7 @@ class Parley(Driver):
             frame = await self.frame()
             if frame["type"] == "refused":
                 raise RuntimeError(frame["message"])
-            if frame["type"] == "accepted":
+            if frame["type"] in ("accepted", "listed", "relisted"):
                 continue
             if frame["seq"] != self.seq + 1:
                 raise RuntimeError(f"Event {frame['seq']} came after {self.seq}.")
