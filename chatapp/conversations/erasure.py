@@ -52,17 +52,19 @@ def scrub_soon(**kwargs: Any) -> None:
     transaction.on_commit(unscrubbed.set)
 
 
-def scrub_log() -> None:
+def scrub_log() -> bool:
     """SQLite zeroes deleted rows (`secure_delete`), but its write-ahead log still holds their old pages.
 
     Emptying the log holds up every writer while it waits for readers, such as a backup. So it gives up quickly, and
-    the server tries again every hour.
+    returns False.
     """
-    if connection.vendor == "sqlite":
-        with connection.cursor() as cursor:
-            (usual,) = cursor.execute("PRAGMA busy_timeout").fetchone()
-            cursor.execute(f"PRAGMA busy_timeout={LOCK_PATIENCE_MS}")
-            try:
-                cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
-            finally:
-                cursor.execute(f"PRAGMA busy_timeout={usual}")
+    if connection.vendor != "sqlite":
+        return True
+    with connection.cursor() as cursor:
+        (usual,) = cursor.execute("PRAGMA busy_timeout").fetchone()
+        cursor.execute(f"PRAGMA busy_timeout={LOCK_PATIENCE_MS}")
+        try:
+            is_busy, *_ = cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+        finally:
+            cursor.execute(f"PRAGMA busy_timeout={usual}")
+    return not is_busy

@@ -39,7 +39,10 @@ async def scrub() -> None:
         erasure.unscrubbed.clear()
         await database.write(lambda: index.compact_some(anew=True))
         worked = await _in_slices(index.compact_some)
-        await database.write(erasure.scrub_log)
+        for _ in range(3):  # A request that is reading will soon be done. A backup is left to the next sweep.
+            if await database.write(erasure.scrub_log):
+                break
+            await asyncio.sleep(2)
         await asyncio.sleep(min(worked * REST_AFTER_SCRUB, 3000))
 
 

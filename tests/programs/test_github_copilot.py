@@ -153,7 +153,8 @@ def test_a_session_outlasts_the_server_and_is_erased_with_its_conversation(new_s
     assert holders(new_site)
     new_site.start()
     person.request("POST", f"/c/{conversation}/delete/")
-    assert not holders(new_site)
+    new_site.let_expire(conversation)
+    eventually(lambda: not holders(new_site))
 
 
 async def test_after_a_stop_it_is_told_what_it_had_said(copilot, model):
@@ -186,4 +187,5 @@ def test_a_chat_that_is_deleted_in_mid_reply_leaves_no_session(new_site, model):
         person.request("POST", f"/c/{client.conversation}/delete/")
     assert model.calls[0].hung_up.wait(20)
     time.sleep(1)  # The CLI writes as it closes the session.
+    new_site.let_expire(client.conversation)
     eventually(lambda: not holders(new_site))
