@@ -24,20 +24,17 @@ _caller = threading.local()
 
 
 async def write(step: Callable[[*Args], T], *args: *Args) -> T:
-    loop = asyncio.get_running_loop()
-    return await loop.run_in_executor(_writer, _run, loop, step, args)
+    return await _hop(_writer, step, args)
 
 
 async def read(step: Callable[[*Args], T], *args: *Args) -> T:
     """For steps that may be slow, and must not hold up the words of live replies."""
-    loop = asyncio.get_running_loop()
-    return await loop.run_in_executor(_readers, _run, loop, step, args)
+    return await _hop(_readers, step, args)
 
 
 async def render(step: Callable[[*Args], T], *args: *Args) -> T:
     """For steps that also make HTML. That may take seconds, and no reply must queue behind it for its history."""
-    loop = asyncio.get_running_loop()
-    return await loop.run_in_executor(_renderers, _run, loop, step, args)
+    return await _hop(_renderers, step, args)
 
 
 def on_loop(function: Callable[[*Args], Coroutine[None, None, None]], *args: *Args) -> None:
@@ -46,6 +43,11 @@ def on_loop(function: Callable[[*Args], Coroutine[None, None, None]], *args: *Ar
         asyncio.run_coroutine_threadsafe(function(*args), loop).result()
     else:
         async_to_sync(function)(*args)
+
+
+def _hop(threads: ThreadPoolExecutor, step: Callable[[*Args], T], args: tuple[*Args]) -> asyncio.Future[T]:
+    loop = asyncio.get_running_loop()
+    return loop.run_in_executor(threads, _run, loop, step, args)
 
 
 def _run(loop: asyncio.AbstractEventLoop, step: Callable[[*Args], T], args: tuple[*Args]) -> T:

@@ -28,10 +28,7 @@ def up_to(turn: Turn) -> list[Turn]:
     nearby = _for_page(levels(turn.conversation_id, turn.depth - PAGE_SIZE + 1, turn.depth))
     stored = nearby.get(turn.pk, turn)
     turn.versions, turn.rating = stored.versions, stored.rating
-    turns = [turn]
-    while turns[-1].parent_id in nearby:
-        turns.append(nearby[turns[-1].parent_id])
-    return _screenful(turns)[::-1]
+    return _screenful(_upwards(turn, nearby))[::-1]
 
 
 def onwards(conversation_id: UUID, last: UUID | None, depth: int) -> list[Turn]:
@@ -44,10 +41,7 @@ def onwards(conversation_id: UUID, last: UUID | None, depth: int) -> list[Turn]:
 def branch(turn: Turn) -> list[Turn]:
     """The whole branch that ends with this turn."""
     stored = {row.pk: row for row in levels(turn.conversation_id, 0, turn.depth).defer("trace")}
-    turns = [turn]
-    while turns[-1].parent_id in stored:
-        turns.append(stored[turns[-1].parent_id])
-    return turns[::-1]
+    return _upwards(turn, stored)[::-1]
 
 
 def show(turn: Turn) -> bool:
@@ -78,6 +72,13 @@ def beside(turn: Turn) -> Turn:
     turn.versions = [*siblings.values_list("id", flat=True), turn.pk]
     turn.position = len(turn.versions) - 1
     return turn
+
+
+def _upwards(turn: Turn, among: dict[UUID, Turn]) -> list[Turn]:
+    turns = [turn]
+    while turns[-1].parent_id in among:
+        turns.append(among[turns[-1].parent_id])
+    return turns
 
 
 def _path(conversation_id: UUID, last: UUID | None, depth: int) -> list[UUID]:
