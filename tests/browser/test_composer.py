@@ -53,9 +53,10 @@ def test_two_tabs_keep_their_own_drafts_with_their_agents_and_a_closed_tabs_is_t
     chat.page.reload()
     expect(chat.composer).to_have_value("In the first tab")
     expect(chat.page.get_by_label("Agent")).to_have_value("plain")
-    chat.page.goto("about:blank")
+    # On the way to another origin, a busy browser may end the old page's process before its last handlers have run.
+    chat.page.goto(f"{site.url}/healthz")
+    other.page.wait_for_function("() => localStorage.length", polling=50)
     chat.page.close()
-    other.page.wait_for_function("() => localStorage.length")
     other.page.goto(site.url)
     expect(other.composer).to_have_value("In the first tab")
 
@@ -71,14 +72,14 @@ def test_a_double_click_on_send_does_not_stop_the_reply(chat, model):
     chat.ends("complete")
 
 
-def test_a_queued_message_that_was_left_behind_long_ago_is_given_back_and_not_sent(chat, model):
+def test_a_queued_message_that_was_left_behind_long_ago_is_given_back_and_not_sent(site, chat, model):
     model.will("Slowly", gate := Gate())
     chat.send("First")
     chat.shows(["Slowly"])
     chat.send("Queued")
     url, asked = chat.page.url, []
     chat.page.once("dialog", lambda dialog: (asked.append(dialog.type), dialog.accept()))
-    chat.page.goto("about:blank")
+    chat.page.goto(f"{site.url}/healthz")
     gate.set()
     chat.page.clock.set_system_time(time.time() + 3600)
     chat.page.goto(url)
