@@ -7,14 +7,28 @@ from agents.messages import Message
 from agents.output import Output, OutputError
 from agents.parts import Data, File, Image, Native, Part, Text, Thought, ToolCall, ToolResult, Update
 from agents.pipeline import Handler, Options, Request, Stream
+from agents.teams import Team
 from agents.tool import Tool, ToolError
-from agents.updates import Finish, Notice, Progress, Remember, Usage, WasData, WasThought, Window, fold
+from agents.updates import (
+    Citation,
+    Finish,
+    Notice,
+    Progress,
+    Remember,
+    Speaker,
+    Usage,
+    WasData,
+    WasThought,
+    Window,
+    fold,
+)
 from agents.user import User
 
 __all__ = [
     "Agent",
     "BackendError",
     "Cause",
+    "Citation",
     "Data",
     "File",
     "Finish",
@@ -33,7 +47,9 @@ __all__ = [
     "Remember",
     "Request",
     "RunError",
+    "Speaker",
     "Stream",
+    "Team",
     "Text",
     "Thought",
     "Tool",

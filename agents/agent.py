@@ -2,16 +2,15 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Any, Self, TypedDict, TypeVar, Unpack, cast
+from typing import TYPE_CHECKING, Any, Self, TypeVar, Unpack, cast
 
 import msgspec
 from msgspec.structs import force_setattr, replace
 
+from agents.circumstances import ANYONE, Context, opening
 from agents.components import Provider, Toolbox
 from agents.equip import Equip
-from agents.history import History
-from agents.ledger import IN_MEMORY, Ledger
-from agents.links import GRANTS, LINKS, Grants, Links
+from agents.ledger import IN_MEMORY
 from agents.loop import Loop
 from agents.messages import Message
 from agents.model_call import call_model, unfit_for_remote
@@ -21,9 +20,7 @@ from agents.pending import Pending
 from agents.pipeline import Handler, Middleware, Options, Request, Stream, chain
 from agents.recall import Recall
 from agents.tool import Tool
-from agents.trace import Step
 from agents.updates import fold
-from agents.user import User
 
 if TYPE_CHECKING:
     from agents.telemetry.spans import Telemetry
@@ -32,21 +29,6 @@ T = TypeVar("T")
 
 MAX_ROUNDS = 10
 MAX_RESULT_CHARACTERS = 50_000
-
-_ANYONE = User()
-
-
-class Context(TypedDict, total=False):
-    """What a run can be given besides its new messages."""
-
-    history: History | Sequence[Message] | None
-    reply: Message
-    """The message to add to, such as one whose calls have been decided."""
-    user: User
-    ledger: Ledger
-    links: Links
-    grants: Grants
-    trace: Step
 
 
 class Agent(msgspec.Struct, frozen=True, kw_only=True):
@@ -60,6 +42,10 @@ class Agent(msgspec.Struct, frozen=True, kw_only=True):
     connector: Handler
     model: str = ""
     name: str = "assistant"
+    label: str = ""
+    """What people see in place of its name."""
+    description: str = ""
+    """What it is good for, as a team's moderator and an agent that has it as a tool are told."""
     instructions: str = ""
     options: Options = Options()
     vision: bool = False
@@ -78,11 +64,15 @@ class Agent(msgspec.Struct, frozen=True, kw_only=True):
 
     def __post_init__(self) -> None:
         force_setattr(self, "tools", tuple(t if isinstance(t, Tool | Toolbox) else Tool.of(t) for t in self.tools))
-        if getattr(self.connector, "is_remote", False):
+        if self.is_remote:
             if problem := unfit_for_remote([*self.chat_middleware, *self.function_middleware]):
                 raise ValueError(problem)
             if self.tools:
                 raise ValueError("A remote agent has its own tools, and takes no others.")
+
+    @property
+    def is_remote(self) -> bool:
+        return getattr(self.connector, "is_remote", False)
 
     def with_middleware(self, *layers: Middleware) -> Self:
         return replace(self, middleware=(*self.middleware, *layers))
@@ -93,29 +83,31 @@ class Agent(msgspec.Struct, frozen=True, kw_only=True):
     def with_function_middleware(self, *layers: Middleware) -> Self:
         return replace(self, function_middleware=(*self.function_middleware, *layers))
 
-    def stream(self, *messages: str | Message, **context: Unpack[Context]) -> Stream:
-        """Answer `messages`, update by update. Close the stream to stop the model."""
-        user, history = context.get("user", _ANYONE), context.get("history")
-        request = Request(
-            messages=tuple([Message.user(m) if isinstance(m, str) else m for m in messages]),
+    def blank_reply(self) -> Message:
+        return Message(self.name, metadata={"label": self.label} if self.label else {})
+
+    def request(self, *messages: str | Message, **context: Unpack[Context]) -> Request:
+        """What a run begins with."""
+        context["reply"] = context.get("reply") or self.blank_reply()
+        return opening(
+            messages,
+            context,
             model=self.model,
             connector=self.connector,
             vision=self.vision,
             context_tokens=self.context_tokens or getattr(self.connector, "context_tokens", None),
             agent=self.name,
-            user=user,
-            instructions=user.fill(self.instructions),
+            instructions=context.get("user", ANYONE).fill(self.instructions),
             options=self.options,
             tools=tuple([tool for tool in self.tools if isinstance(tool, Tool)]),
             chat_middleware=tuple(self.chat_middleware),
             function_middleware=tuple(self.function_middleware),
-            reply=context.get("reply") or Message(self.name),
-            history=History.of(history) if isinstance(history, Sequence) else history,
-            links=context.get("links", LINKS),
-            grants=context.get("grants", GRANTS),
-            step=context.get("trace"),
             telemetry=self.telemetry,
         )
+
+    def stream(self, *messages: str | Message, **context: Unpack[Context]) -> Stream:
+        """Answer `messages`, update by update. Close the stream to stop the model."""
+        request = self.request(*messages, **context)
         loop = Loop(context.get("ledger", IN_MEMORY), self.max_rounds, self.max_result_characters)
         core = call_model if request.is_remote else loop if self.run_tools else _call_once
         run = partial(chain, self._layers(request), core)
@@ -123,12 +115,12 @@ class Agent(msgspec.Struct, frozen=True, kw_only=True):
 
     async def run(self, *messages: str | Message, **context: Unpack[Context]) -> Message:
         """Answer `messages` with one message: the folded stream."""
-        reply = context["reply"] = context.get("reply") or Message(self.name)
+        reply = context["reply"] = context.get("reply") or self.blank_reply()
         return fold(reply, [update async for update in self.stream(*messages, **context)])
 
     def start(self, *messages: str | Message, **context: Unpack[Context]) -> Pending:
         """Begin to answer in the background."""
-        reply = context["reply"] = context.get("reply") or Message(self.name)
+        reply = context["reply"] = context.get("reply") or self.blank_reply()
         return Pending(reply, self.run(*messages, **context))
 
     async def extract(self, kind: type[T], *messages: str | Message, **context: Unpack[Context]) -> T:
@@ -147,7 +139,7 @@ class Agent(msgspec.Struct, frozen=True, kw_only=True):
         ]:
             layers.append(Equip(toolboxes))
         if request.history or request.context_tokens:
-            layers.append(Recall(sum(layer.reserved_tokens for layer in inner)))
+            layers.append(Recall(sum(layer.reserved_tokens(request) for layer in inner)))
         return [*layers, *inner]
 
 

@@ -11,6 +11,7 @@ from typing import Annotated, Any, ClassVar, Literal
 import msgspec
 import msgspec.inspect
 
+from agents.errors import BackendError, Cause
 from agents.messages import Message
 from agents.parts import Update
 from agents.pipeline import Handler, Request, Stream
@@ -18,6 +19,7 @@ from agents.setting import Setting, describe
 from agents.tool import TIMEOUT, Tool
 from agents.translation import translatable as _
 from agents.updates import Notice, fold
+from agents.user import User
 
 Secret = Annotated[str, msgspec.Meta(extra={"secret": True})]
 """A setting that is stored encrypted, and never shown again."""
@@ -32,7 +34,13 @@ Backend = Annotated[Any, msgspec.Meta(extra={"refers": "backend"})]
 """A setting whose value is a `Connector`. An admin picks it from the backends, and a file gives its name."""
 
 McpServer = Annotated[Any, msgspec.Meta(extra={"refers": "server"})]
-"""The same for an `agents.mcp.Server`. A component can have one setting of each of these two kinds."""
+"""The same for an `agents.mcp.Server`. A component can have one setting of each such kind."""
+
+OtherAgent = Annotated[Any, msgspec.Meta(extra={"refers": "delegate"})]
+"""The same for an `Agent` or a `Team`."""
+
+Collection = Annotated[str, msgspec.Meta(extra={"refers": "collection"})]
+"""The same for the name of a collection of documents, which the run's `library` knows."""
 
 Lines = tuple[Annotated[str, msgspec.Meta(min_length=1)], ...]
 """A setting that is a list in a file, and has an item on each line in admin."""
@@ -92,6 +100,8 @@ class Connector(Component, frozen=True):
     moderates: ClassVar[bool] = False
     """It answers a request whose purpose is moderation with a `Finish`: `filtered` if the text is flagged."""
 
+    embeds: ClassVar[bool] = False
+
     takes_tools: ClassVar[bool] = True
 
     extra: ClassVar[str] = ""
@@ -105,6 +115,10 @@ class Connector(Component, frozen=True):
 
     def __call__(self, request: Request) -> Stream:
         raise NotImplementedError
+
+    def embed(self, request: Request) -> Stream:
+        """Answer with `Vectors`: one for each of the request's texts. See `agents.embedding`."""
+        raise BackendError(Cause.UNSUPPORTED, f"A backend of the kind {self.use} gives no embeddings.")
 
     async def models(self) -> list[str]:
         """The names that the backend accepts as `request.model`."""
@@ -144,8 +158,7 @@ class Layer(Component, frozen=True):
 class Provider(Component, frozen=True):
     """Adds context to a run: instructions, messages, tools or inner middleware. What it adds is never stored."""
 
-    @property
-    def reserved_tokens(self) -> int:
+    def reserved_tokens(self, request: Request) -> int:
         """How much of the window the history should leave free for what this adds."""
         return 0
 
@@ -172,6 +185,10 @@ class Toolbox(Component, frozen=True, kw_only=True):
     async def tools(self) -> Sequence[Tool | Notice]:
         """A notice tells the person of a tool that cannot be had."""
         raise NotImplementedError
+
+    def serves(self, user: User) -> bool:
+        """Whether this person's runs get its tools."""
+        return True
 
     def configured(self, tool: Tool) -> Tool:
         return msgspec.structs.replace(tool, approval=self.approval, timeout=self.timeout)

@@ -24,7 +24,7 @@ class Equip:
 
     async def __call__(self, request: Request, call_next: Handler) -> Stream:
         distinct: dict[object, Tool] = {}
-        for offered in await asyncio.gather(*(toolbox.tools() for toolbox in self.toolboxes)):
+        for offered in await asyncio.gather(*(box.tools() for box in self.toolboxes if box.serves(request.user))):
             for tool in offered:
                 if isinstance(tool, Notice):
                     yield tool

@@ -42,8 +42,8 @@ class Loop:
         while True:
             if calls := open_calls(reply):
                 traffic = await self._settle(request.replace(reply=reply), calls)
-                for part in traffic:
-                    yield part
+                for update in traffic:
+                    yield update
                 if open_calls(reply := fold(reply, traffic)):
                     return  # No coroutine waits for a person.
                 _check_window(request.replace(reply=reply))
@@ -72,7 +72,7 @@ class Loop:
                 return
             reply = fold(reply, updates)
 
-    async def _settle(self, request: Request, calls: list[ToolCall]) -> Traffic:
+    async def _settle(self, request: Request, calls: list[ToolCall]) -> list[Update]:
         """Run side by side all that may run. Each result is stored as it comes, and they are returned in that order."""
         traffic: Traffic = []
         for index, call in enumerate(calls):
@@ -81,8 +81,12 @@ class Loop:
         await self.ledger.record(traffic)
         share = _share_of_window(request, len(claimed))
 
+        asides: list[Update] = []
+
         async def run(call: ToolCall) -> None:
-            traffic.append(result := await call_tool(request, call, self.max_result_characters, share))
+            result, more = await call_tool(request, call, self.max_result_characters, share)
+            traffic.append(result)
+            asides.extend(more)
             await self.ledger.record([result])
 
         try:
@@ -91,7 +95,7 @@ class Loop:
                     group.create_task(run(call))
         except ExceptionGroup as errors:
             raise errors.exceptions[0] from None
-        return traffic
+        return [*traffic, *asides]
 
     def _next_state(self, request: Request, call: ToolCall, *, within_limit: bool) -> Traffic:
         match call.state:
@@ -114,6 +118,11 @@ class Loop:
             tool, _ = prepare(request, call)  # Nobody is asked to approve a call that cannot run.
         except ToolError as error:
             return [call, ToolResult(call.id, str(error), "failed")]
+        if tool.approval and not request.attended:
+            return [
+                call,
+                ToolResult(call.id, "This call was denied: it needs approval, and nobody can be asked here.", "denied"),
+            ]
         return [replace(call, state="waiting", target=tool.target) if tool.approval else replace(call, state="claimed")]
 
 

@@ -2,17 +2,22 @@
 
 from collections.abc import Iterable
 from contextlib import aclosing
-from typing import Any
+from typing import TYPE_CHECKING, Any, cast
 
 from agents.errors import BackendError, Cause
 from agents.messages import Message
 from agents.middleware.retry import Retry
 from agents.parts import Update
 from agents.perspective import perspective
-from agents.pipeline import Request, Stream, chain
+from agents.pipeline import Handler, Request, Stream, chain
 from agents.trace import name_of
 
+if TYPE_CHECKING:
+    from agents.components import Connector
+    from agents.telemetry.conventions import Operation
+
 _RETRY = Retry()
+_OPERATIONS: "dict[str, Operation]" = {"moderation": "moderate", "embedding": "embeddings"}
 
 
 def call_model(request: Request) -> Stream:
@@ -48,10 +53,13 @@ def _connect(request: Request) -> Stream:
     assert request.connector
     if request.is_remote:
         return request.connector(request)
-    messages = perspective(request.messages, request.agent, vision=request.vision, origin=request.origin)
-    heard = request.replace(messages=messages)
-    if request.telemetry:
-        return request.telemetry.observe(
-            "moderate" if heard.purpose == "moderation" else "chat", request.connector, heard
+    if request.purpose == "embedding":
+        handler: Handler = cast("Connector", request.connector).embed
+    else:
+        handler, origin = request.connector, request.origin
+        request = request.replace(
+            messages=perspective(request.messages, request.agent, vision=request.vision, origin=origin)
         )
-    return request.connector(heard)
+    if request.telemetry:
+        return request.telemetry.observe(_OPERATIONS.get(request.purpose, "chat"), handler, request)
+    return handler(request)

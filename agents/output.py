@@ -52,8 +52,7 @@ class Output:
 
         return cls(schema, checker(schema))
 
-    @property
-    def reserved_tokens(self) -> int:
+    def reserved_tokens(self, request: Request) -> int:
         return tokens.of_text(self._instruction)
 
     @property

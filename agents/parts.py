@@ -69,12 +69,14 @@ class Image(Part, frozen=True):
 
 @register
 class File(Part, frozen=True):
-    """Any other file, by URL or as bytes. Remote agents take and give these; a model gets a note of one."""
+    """Any other file, by URL or as bytes. Remote agents take and give these; a model gets its `text`, or a note."""
 
     name: str
     url: str = ""
     data: bytes = b""
     media_type: str = "application/octet-stream"
+    text: str = ""
+    """What it says. Whoever hears a person's file that has this gets it in the file's place."""
 
     def __post_init__(self) -> None:
         _unpack(self)

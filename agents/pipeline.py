@@ -8,7 +8,9 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 import msgspec
 
 from agents.history import History
+from agents.library import LIBRARY, Library
 from agents.links import GRANTS, LINKS, Grants, Links
+from agents.memories import MEMORIES, Memories
 from agents.messages import Message
 from agents.parts import ToolCall, Update
 from agents.user import User
@@ -62,7 +64,11 @@ class Request(msgspec.Struct, frozen=True, kw_only=True):
     """What `redact` has hidden in this request, by placeholder."""
     links: Links = LINKS
     grants: Grants = GRANTS
-    purpose: Literal["reply", "summary", "title", "moderation"] = "reply"
+    library: Library = LIBRARY
+    memories: Memories | None = MEMORIES
+    attended: bool = True
+    """A person sees this reply, and can approve its calls. If not, a call that needs approval is denied."""
+    purpose: Literal["reply", "summary", "title", "moderation", "speaker", "embedding"] = "reply"
     """Why a model is being called."""
     call: ToolCall | None = None
     """At the function level, the call to run."""
@@ -82,12 +88,22 @@ class Request(msgspec.Struct, frozen=True, kw_only=True):
     def is_remote(self) -> bool:
         return getattr(self.connector, "is_remote", False)
 
+    @property
+    def questions(self) -> list[Message]:
+        """What people have said, oldest first."""
+        return [message for message in self.messages if message.role == "user" and message.name]
+
     def replace(self, **changes: Any) -> Self:
         return msgspec.structs.replace(self, **changes)
 
     def instruct(self, text: str) -> Self:
         """This request with one more paragraph of instructions."""
         return self.replace(instructions=f"{self.instructions}\n\n{text}" if self.instructions else text)
+
+    def inform(self, text: str) -> Self:
+        """This request with something to read before the last question. Unlike instructions, it has no authority."""
+        at = self.messages.index(questions[-1]) if (questions := self.questions) else 0
+        return self.replace(messages=(*self.messages[:at], Message.user(text, name=""), *self.messages[at:]))
 
 
 async def chain(middleware: Sequence[Middleware], handler: Handler, request: Request) -> Stream:

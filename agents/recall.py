@@ -120,7 +120,7 @@ def _size(messages: Sequence[Message], request: Request) -> int:
 
 def _window(request: Request, history: History, earlier: tuple[Message, ...]) -> Window:
     omitted = history.length - len(earlier)
-    first = next((str(message.id) for message in earlier + request.messages), "") if omitted else ""
+    first = next((str(message.id) for message in earlier + request.messages if message.name), "") if omitted else ""
     used = tokens.of_request(request) + _size(earlier, request)
     return Window(request.model, request.context_tokens, used, omitted, first)
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import msgspec
 
 from agents.messages import Message
-from agents.parts import Data, Image, Text, ToolCall, ToolResult
+from agents.parts import Data, File, Image, Text, ToolCall, ToolResult
 from agents.perspective import audible
 from agents.pipeline import Request
 
@@ -28,7 +28,7 @@ def of_message(message: Message, reader: Request) -> int:
     per_image = TOKENS_PER_IMAGE if reader.vision else 0
     tokens = TOKENS_PER_MESSAGE
     for part in message.parts:
-        if isinstance(part, Text | Data):
+        if isinstance(part, Text | Data | File):
             tokens += of_text(part.text)
         elif isinstance(part, Image):
             tokens += per_image
@@ -53,3 +53,8 @@ def of_request(request: Request) -> int:
 def for_prompt(window: int, request: Request) -> int:
     """What a window has left once room is kept for the reply."""
     return window - (request.options.max_tokens or min(window // 4, 4096))
+
+
+def share(request: Request, most: int, fraction: float) -> int:
+    """How much a provider may add: what it wants, but no more than this much of the window."""
+    return min(most, int(request.context_tokens * fraction)) if request.context_tokens else most

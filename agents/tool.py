@@ -38,7 +38,10 @@ class Tool(msgspec.Struct, frozen=True, kw_only=True):
     schema: dict[str, Any] = msgspec.field(default_factory=lambda: {"type": "object", "properties": {}})
     """The JSON Schema of its arguments."""
     run: Callable[[dict[str, Any], Request], Awaitable[object]]
-    """Returns a string, an `Image`, a list of `Text` and `Image`, or any other value, which becomes JSON."""
+    """Returns a string, an `Image`, a list of `Text` and `Image`, or any other value, which becomes JSON.
+
+    Such a list may also hold a `Notice` or a `SideUsage` for the reply, and `Finish("failed")`.
+    """
     parse: Callable[[str], dict[str, Any]] = _as_object
     """Reads the arguments that a model wrote, or raises `ValueError`."""
     approval: bool = False

@@ -14,15 +14,17 @@ from agents.cuts import shortened
 from agents.parts import Image, Text, ToolCall, ToolResult, Update
 from agents.pipeline import Handler, Request, Stream, chain
 from agents.tool import Tool, ToolError
-from agents.updates import Finish
+from agents.updates import Finish, Notice, SideUsage
 
 MAX_IMAGES = 10
 
 logger = logging.getLogger(__name__)
 
 
-async def call_tool(request: Request, call: ToolCall, max_characters: int, max_tokens: int | None) -> ToolResult:
-    """A tool's failure is a result for the model. A middleware's exception is raised."""
+async def call_tool(
+    request: Request, call: ToolCall, max_characters: int, max_tokens: int | None
+) -> tuple[ToolResult, list[Update]]:
+    """The result, and what else the reply gets. A tool's failure is a result; a middleware's exception is raised."""
     async with aclosing(chain(request.function_middleware, _traced, request.replace(call=call))) as stream:
         updates = [update async for update in stream]
     text = "".join([update.text for update in updates if isinstance(update, Text)])
@@ -34,7 +36,8 @@ async def call_tool(request: Request, call: ToolCall, max_characters: int, max_t
         text = f"{kept}\n[Cut off after {len(kept):,} of {len(text):,} characters.]"
     if len(images) > MAX_IMAGES:
         text += f"\n[Only the first {MAX_IMAGES} of {len(images)} images are kept.]"
-    return ToolResult(call.id, text, "failed" if Finish("failed") in updates else "done", tuple(images[:MAX_IMAGES]))
+    result = ToolResult(call.id, text, "failed" if Finish("failed") in updates else "done", tuple(images[:MAX_IMAGES]))
+    return result, [update for update in updates if isinstance(update, Notice | SideUsage)]
 
 
 def prepare(request: Request, call: ToolCall) -> tuple[Tool, dict[str, object]]:
@@ -82,6 +85,6 @@ def _as_updates(value: object) -> list[Update]:
     if isinstance(value, str):
         return [Text(value)]
     items: Sequence[Any] = value if isinstance(value, list | tuple) and value else [value]
-    if all(isinstance(item, Text | Image) for item in items):
+    if all(isinstance(item, Text | Image | Notice | SideUsage | Finish) for item in items):
         return list(items)
     return [Text(msgspec.json.encode(value, enc_hook=str).decode())]

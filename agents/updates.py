@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import Any, Literal, cast
 
-from msgspec.structs import asdict, replace
+from msgspec.structs import asdict, astuple, replace
 
 from agents.messages import Message
 from agents.parts import Data, Part, Text, Thought, ToolCall, ToolResult, Update, last_shown, register
@@ -74,6 +74,26 @@ class Remember(Update, frozen=True):
 
 
 @register
+class Citation(Update, frozen=True, kw_only=True):
+    """A passage that the model was given, and may cite as [number]. The reply keeps it, and no model hears it again."""
+
+    source: str
+    text: str
+    page: int | None = None
+    section: str = ""
+    url: str = ""
+    number: int = 0
+
+
+@register
+class Speaker(Update, frozen=True):
+    """Who writes this reply, once a team's moderator has said so."""
+
+    name: str
+    label: str = ""
+
+
+@register
 class Progress(Update, frozen=True):
     """What the reply is waiting for. It is shown until the next update, and is no part of the message."""
 
@@ -92,6 +112,15 @@ def coalesce(updates: Iterable[Update]) -> Iterator[Update]:
             yield kind(text)
 
 
+def side_usage(updates: Iterable[Update]) -> list[SideUsage]:
+    """What the calls behind these updates used, to be counted in a reply that they were made for."""
+    return [SideUsage(*astuple(update)) for update in updates if isinstance(update, Usage)]
+
+
+def citations(message: Message) -> list[Citation]:
+    return [Citation(**stored) for stored in message.metadata.get("citations", ())]
+
+
 def waiting_for(updates: Sequence[Update]) -> Progress | None:
     """The progress that still stands after these updates."""
     return updates[-1] if updates and isinstance(updates[-1], Progress) else None
@@ -99,7 +128,7 @@ def waiting_for(updates: Sequence[Update]) -> Progress | None:
 
 def fold(message: Message, updates: Iterable[Update]) -> Message:
     """The message after these updates. Folding in several steps gives the same as folding in one."""
-    parts, metadata = list(message.parts), dict(message.metadata)
+    name, parts, metadata = message.name, list(message.parts), dict(message.metadata)
     for update in coalesce(updates):
         match update:
             case ToolCall() | ToolResult():
@@ -124,7 +153,11 @@ def fold(message: Message, updates: Iterable[Update]) -> Message:
                 metadata["notices"] = [*metadata.get("notices", ()), text]
             case Remember(key, value):
                 metadata[key] = value
-    return replace(message, parts=tuple(parts), metadata=metadata)
+            case Citation() if (citation := asdict(update)) not in metadata.get("citations", ()):
+                metadata["citations"] = [*metadata.get("citations", ()), citation]
+            case Speaker(name, label):
+                metadata["label"] = label or name
+    return replace(message, name=name, parts=tuple(parts), metadata=metadata)
 
 
 def _settle(parts: list[Part], new: ToolCall | ToolResult) -> None:

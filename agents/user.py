@@ -25,6 +25,8 @@ class User(msgspec.Struct, frozen=True):
     """Tells people apart where their names may not. Those with the same id share a session with an MCP server."""
     instructions: str = ""
     """What they ask of every agent. It follows the agent's own instructions."""
+    barred: frozenset[str] = frozenset()
+    """The names of agents and teams that they may not use, and so may not reach as another's tool."""
 
     def now(self) -> datetime:
         return datetime.now(self.time_zone)

@@ -20,6 +20,7 @@ Args = TypeVarTuple("Args")
 _writer = ThreadPoolExecutor(1, "writer")
 _readers = ThreadPoolExecutor(4, "reader")
 _renderers = ThreadPoolExecutor(4, "renderer")
+_searchers = ThreadPoolExecutor(4, "searcher")
 _caller = threading.local()
 
 
@@ -35,6 +36,11 @@ async def read(step: Callable[[*Args], T], *args: *Args) -> T:
 async def render(step: Callable[[*Args], T], *args: *Args) -> T:
     """For steps that also make HTML. That may take seconds, and no reply must queue behind it for its history."""
     return await _hop(_renderers, step, args)
+
+
+async def search(step: Callable[[*Args], T], *args: *Args) -> T:
+    """For steps that read documents or their index. Loading one takes seconds, which only its searches should wait."""
+    return await _hop(_searchers, step, args)
 
 
 def on_loop(function: Callable[[*Args], Coroutine[None, None, None]], *args: *Args) -> None:

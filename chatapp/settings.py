@@ -1,5 +1,6 @@
 """Every setting that an operator may change comes from the environment: see docs/configuration.md."""
 
+import os
 import zlib
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,9 @@ from agents.storage import data_dir
 from chatapp import secret_key
 
 env = environ.Env()
+
+# A search gains little from more threads, and they would go on spinning after it, beside live replies.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 DATA_DIR = data_dir()
 SECRET_KEY = env.str("PARLEY_SECRET_KEY", "") or secret_key.read_or_create(DATA_DIR / "secret-key")
@@ -36,6 +40,8 @@ INSTALLED_APPS = [
     "chatapp.catalog",
     "chatapp.conversations",
     "chatapp.inspector",
+    "chatapp.knowledge",
+    "chatapp.memory",
     "chatapp.personal",
     "chatapp.rendering",
     "chatapp.runs",

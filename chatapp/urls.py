@@ -31,6 +31,8 @@ urlpatterns = [
     path("", include("chatapp.sharing.urls")),
     path("", include("chatapp.transfer.urls")),
     path("agents/", include("chatapp.catalog.urls")),
+    path("documents/", include("chatapp.knowledge.urls")),
+    path("settings/memories/", include("chatapp.memory.urls")),
     path("details/", include("chatapp.inspector.urls")),
     path("admin/", admin.site.urls),
     path("healthz", healthz),

@@ -33,6 +33,7 @@ def resource_url(url: str) -> str:
 class Azure(Connector, frozen=True, kw_only=True):
     """Azure OpenAI or Microsoft Foundry, by key or by Entra ID. An agent's model is the name of a deployment."""
 
+    embeds = True
     presets = {"Azure OpenAI": {}, "Microsoft Foundry": {"api": "chat"}, "Claude on Foundry": {"api": "anthropic"}}
 
     base_url: Annotated[Address, Meta(title=_("Endpoint"), description=_("Such as https://NAME.openai.azure.com."))]
@@ -68,6 +69,11 @@ class Azure(Connector, frozen=True, kw_only=True):
 
     async def __call__(self, request: Request) -> Stream:
         async with aclosing(self._endpoint(self.api, await self._key())(request)) as updates:
+            async for update in updates:
+                yield update
+
+    async def embed(self, request: Request) -> Stream:
+        async with aclosing(self._endpoint("responses", await self._key()).embed(request)) as updates:
             async for update in updates:
                 yield update
 

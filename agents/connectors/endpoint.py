@@ -119,6 +119,13 @@ class Endpoint(Connector, frozen=True, kw_only=True):
                     raise BackendError(Cause.UNREADABLE, f"The answer is larger than {MAX_EVENT_BYTES >> 20} MB.")
             return parse(bytes(data), decoder)
 
+    async def post(self, path: str, decoder: msgspec.json.Decoder[T], request: Request, body: Json) -> T:
+        """The same for a call that a run makes, whose trace gets the body."""
+        payload = msgspec.json.encode(body)
+        if request.step:
+            request.step.note_sent(payload)
+        return await self.fetch(path, decoder, payload)
+
     @asynccontextmanager
     async def exchange(
         self, path: str, payload: bytes | None, without: Set[str]

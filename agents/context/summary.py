@@ -44,8 +44,7 @@ class Summary(Provider, frozen=True):
     max_tokens: Annotated[int, Meta(ge=50, le=20_000, description=_("The longest summary."))] = 500
     model: Annotated[str, Meta(description=_("A model of the same backend. Blank uses the agent's own."))] = ""
 
-    @property
-    def reserved_tokens(self) -> int:
+    def reserved_tokens(self, request: Request) -> int:
         return self.max_tokens
 
     async def __call__(self, request: Request, call_next: Handler) -> Stream:

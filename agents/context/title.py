@@ -2,7 +2,7 @@ import asyncio
 from typing import Annotated
 
 from msgspec import Meta
-from msgspec.structs import astuple, replace
+from msgspec.structs import replace
 
 from agents.components import Provider
 from agents.cuts import safe_end
@@ -13,7 +13,7 @@ from agents.parts import Update
 from agents.pipeline import Handler, Request, Stream
 from agents.registry import providers
 from agents.translation import translatable as _
-from agents.updates import Progress, Remember, SideUsage, Usage, fold
+from agents.updates import Progress, Remember, fold, side_usage
 
 KEY = "title"
 EXCERPT = 2000
@@ -36,16 +36,17 @@ class Title(Provider, frozen=True):
         async for update in call_next(request):
             updates.append(update)
             yield update
-        is_first = len(request.messages) + request.omitted == 1 and not request.reply.parts
+        said = [message for message in request.messages if message.name]
+        is_first = len(said) + request.omitted == 1 and not request.reply.parts
         # A caller whose conversation has a title already says so in the reply that it passes in.
         if is_first and KEY not in request.reply.metadata and not request.is_remote:
             yield Progress(_("Naming the conversation"))
-            answer = await self._ask(request, [*request.messages, fold(request.reply, updates)])
-            for update in answer:
-                if isinstance(update, Usage):
-                    yield SideUsage(*astuple(update))
-                elif isinstance(update, Remember) and update.key == "redacted":
-                    yield update
+            answer = await self._ask(request, [*said, fold(request.reply, updates)])
+            for update in (
+                *side_usage(answer),
+                *(u for u in answer if isinstance(u, Remember) and u.key == "redacted"),
+            ):
+                yield update
             first_line = fold(Message(KEY), answer).text.strip().partition("\n")[0]
             if title := first_line.strip(' *#"“”«»'):
                 yield Remember(KEY, title[:200])

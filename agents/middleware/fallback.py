@@ -13,6 +13,7 @@ from agents.updates import Finish, Notice, Remember
 
 # A content filter is not there to be got round, and the history recovers from an overflow by itself.
 _FINAL = (Cause.FILTERED, Cause.OVERFLOW)
+_NOT_CHAT = ("moderation", "embedding")
 
 
 @middleware.register("fallback")
@@ -32,7 +33,7 @@ class Fallback(Layer, frozen=True):
     async def __call__(self, request: Request, call_next: Handler) -> Stream:
         # The outermost tries them all. Nested, they would be tried last to first, and some of them twice.
         listed = [layer for layer in request.chat_middleware if isinstance(layer, Fallback)]
-        others = listed if self is listed[0] and request.purpose != "moderation" else []
+        others = listed if self is listed[0] and request.purpose not in _NOT_CHAT else []
         attempts = [request, *(other.redirect(request) for other in others)]
         faults: list[BackendError] = []
         for attempt in attempts:

@@ -8,7 +8,7 @@ from agents.components import Backend, Layer, Lines
 from agents.context import title
 from agents.errors import BackendError, RefusedError, RunError
 from agents.model_call import ask_aside
-from agents.parts import ToolCall
+from agents.parts import File, ToolCall
 from agents.perspective import WITHHELD
 from agents.pipeline import Handler, Request, Stream
 from agents.registry import middleware
@@ -51,7 +51,8 @@ class Guard(Layer, frozen=True):
         if self.check != "output" and not request.reply.parts:
             # The question is already stored. However this check ends, only passing it lets a later turn send it.
             yield Remember(WITHHELD, True)
-            await self._judge(request, "\n\n".join([message.text for message in request.messages]))
+            files = [part.text for message in request.messages for part in message.parts if isinstance(part, File)]
+            await self._judge(request, "\n\n".join([*files, *(message.text for message in request.messages)]))
             yield Remember(WITHHELD, False)
         if self.check != "output" and request.user.instructions:  # They may have changed during an approval.
             try:

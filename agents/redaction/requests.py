@@ -45,7 +45,9 @@ def _part(part: Part, change: Change) -> Part:
         case ToolResult():
             images = tuple(replace(image, name=change(image.name)) for image in part.images)
             return replace(part, text=change(part.text), images=images)
-        case Image() | File():
+        case File():
+            return replace(part, name=change(part.name), text=change(part.text))
+        case Image():
             return replace(part, name=change(part.name))
         case Native(value=value, origin=""):
             return replace(part, value=_strings(value, change))

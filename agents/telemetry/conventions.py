@@ -11,7 +11,7 @@ from agents.messages import Message
 from agents.parts import Data, Text, Thought, ToolCall, ToolResult
 from agents.pipeline import Request
 
-Operation = Literal["invoke_agent", "chat", "moderate", "execute_tool"]
+Operation = Literal["invoke_agent", "chat", "moderate", "embeddings", "execute_tool"]
 Attributes = dict[str, Any]
 
 DURATION = "gen_ai.client.operation.duration"

@@ -36,7 +36,7 @@ class Telemetry:
 
     async def observe(self, operation: Operation, handler: Handler, request: Request) -> Stream:
         name, attributes = conventions.opening(operation, request)
-        is_model_call = operation in ("chat", "moderate")
+        is_model_call = operation in ("chat", "moderate", "embeddings")
         kind = trace.SpanKind.CLIENT if is_model_call else trace.SpanKind.INTERNAL
         span = self._tracer.start_span(name, kind=kind, attributes=attributes)
         inside, stream = trace.set_span_in_context(span), handler(request)

@@ -1,118 +1,100 @@
-"""The catalog as a TOML document: what `apply` reads and `dump` writes."""
+"""The catalog from a TOML document, for `apply`."""
 
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import TypeVar
 
 import msgspec
 from django.contrib.auth.models import Group
 from django.core.exceptions import NON_FIELD_ERRORS, ValidationError
 from django.db import models, transaction
 
-from agents.agent import MAX_RESULT_CHARACTERS, MAX_ROUNDS
 from chatapp.catalog.configured import Configured, SettingError, convert
-from chatapp.catalog.models import Agent, Backend, McpServer, Middleware, Provider, SiteSettings, Tool
+from chatapp.catalog.models import Agent, Backend, Collection, Member, Middleware, Provider, SiteSettings, Team, Tool
 from chatapp.catalog.portraits import portrait_at
+from chatapp.catalog.tables import SERVICES, STACKS, AgentTable, CollectionTable, Document, Table, TeamTable, columns
 
 Row = TypeVar("Row", bound=models.Model)
 Stacked = Tool | Middleware | Provider
-Table = dict[str, Any]
-
-
-class _Site(msgspec.Struct, forbid_unknown_fields=True):
-    public_links: bool = False
-
-
-class _Document(msgspec.Struct, forbid_unknown_fields=True):
-    site: _Site | None = None
-    backends: Table = {}
-    mcp_servers: Table = {}
-    agents: Table = {}
-
-
-class _Agent(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
-    backend: str
-    model: str = ""
-    name: str = ""
-    description: str = ""
-    picture: str = ""
-    starters: list[Annotated[str, msgspec.Meta(pattern=r"^[^\r\n]+$")]] = []
-    instructions: str = ""
-    vision: bool = False
-    context_tokens: int | None = None
-    max_tokens: int | None = None
-    temperature: Annotated[float, msgspec.Meta(ge=0)] | None = None  # Django's validators let `nan` pass.
-    reasoning_effort: str = ""
-    max_rounds: int = MAX_ROUNDS
-    max_result_characters: int = MAX_RESULT_CHARACTERS
-    output_schema: str | Table = ""
-    groups: list[str] = []
-    tools: list[str | Table] = []
-    middleware: list[str | Table] = []
-    providers: list[str | Table] = []
-
-
-_COLUMNS = [
-    name
-    for name in _Agent.__struct_fields__
-    if name not in ("picture", "starters") and not Agent._meta.get_field(name).is_relation
-]
-_SERVICES: dict[str, tuple[type[Backend | McpServer], str]] = {
-    "backends": (Backend, "connector"),
-    "mcp_servers": (McpServer, "transport"),
-}
-_STACKS: dict[str, type[Stacked]] = {"tools": Tool, "middleware": Middleware, "providers": Provider}
 
 
 @transaction.atomic
 def apply(table: Table, folder: Path = Path()) -> None:
-    """Make each backend, server and agent in the document as it says, or change nothing. Others are left alone.
+    """Make everything in the document as it says, or change nothing. What it does not name is left alone.
 
     The paths in it are relative to `folder`.
     """
-    document = convert(table, _Document)
+    document = convert(table, Document)
     if document.site:
         SiteSettings.objects.update_or_create(msgspec.structs.asdict(document.site))
-    for key, (model, choice) in _SERVICES.items():
+    for key, (model, choice) in SERVICES.items():
         for slug, service in getattr(document, key).items():
             with _under(f"{key}.{slug}"):
                 row = model.objects.filter(slug=slug).first() or model(slug=slug)
                 _configure(row, convert(service, Table), choice)
                 _save(row)
-    for slug, agent in document.agents.items():
-        with _under(f"agents.{slug}"):
-            _apply_agent(slug, convert(agent, _Agent), folder)
+    for slug, collection in document.collections.items():
+        with _under(f"collections.{slug}"):
+            _apply_collection(slug, convert(collection, CollectionTable))
+    _apply_agents(document, folder)
 
 
-def dump() -> Table:
-    """Everything but the secrets. `apply` keeps those that a document leaves out."""
-    agents = Agent.objects.select_related("backend").prefetch_related("groups", *_STACKS)
-    services = {
-        key: {row.slug: _dump_component(row, choice) for row in model.objects.all()}
-        for key, (model, choice) in _SERVICES.items()
-    }
-    site = {"site": {"public_links": True}} if SiteSettings.current().public_links else {}
-    return site | services | {"agents": {agent.slug: _dump_agent(agent) for agent in agents.order_by("slug")}}
+def _apply_collection(slug: str, table: CollectionTable) -> None:
+    collection = Collection.objects.filter(slug=slug).first() or Collection(slug=slug)
+    collection.search, collection.model = table.search, table.model
+    collection.backend = _named(Backend, "backend", table.backend) if table.backend else None
+    _save(collection).groups.set(_groups(table.groups))
 
 
-def _apply_agent(slug: str, table: _Agent, folder: Path) -> None:
-    agent = Agent.objects.filter(slug=slug).first() or Agent(slug=slug)
-    if not (backend := Backend.objects.filter(slug=table.backend).first()):
-        raise SettingError("backend", f"There is no backend named {table.backend!r}.")
-    for column in _COLUMNS:
-        setattr(agent, column, getattr(table, column))
-    agent.backend, agent.name, agent.starters = backend, table.name or slug, "\n".join(table.starters)
-    if table.picture != agent.picture:
-        agent.picture = table.picture and portrait_at(table.picture, folder)
-    if isinstance(table.output_schema, dict):
-        agent.output_schema = json.dumps(table.output_schema, indent=2, ensure_ascii=False, default=str)
-    _save(agent)
-    with _under("groups"):
-        agent.groups.set([Group.objects.filter(name=name).first() or _save(Group(name=name)) for name in table.groups])
-    for key, model in _STACKS.items():
-        _apply_stack(agent, model, key, getattr(table, key))
+def _apply_agents(document: Document, folder: Path) -> None:
+    """First each by itself, and then how they use one another, so that their order in the file does not matter."""
+    applied: dict[str, tuple[Agent, AgentTable | TeamTable]] = {}
+    for key in ("agents", "teams"):
+        for slug, given in getattr(document, key).items():
+            with _under(path := f"{key}.{slug}"):
+                table = convert(given, AgentTable) if key == "agents" else convert(given, TeamTable)
+                applied[path] = (_apply_row(slug, table, folder), table)
+    for path, (row, table) in applied.items():
+        if isinstance(row, Team) and isinstance(table, TeamTable):
+            with _under(path):
+                _apply_members(row, table)
+    for path, (row, table) in applied.items():
+        with _under(path):
+            for key, model in STACKS.items():
+                _apply_stack(row, model, key, getattr(table, key, []))
+            if row.mode:
+                Agent.objects.get(pk=row.pk).build()  # Its middleware has to suit every member.
+
+
+def _apply_row(slug: str, table: AgentTable | TeamTable, folder: Path) -> Agent:
+    model = Team if isinstance(table, TeamTable) else Agent
+    row = model.objects.filter(slug=slug).first() or model(slug=slug)
+    if row.pk and bool(row.mode) != (model is Team):
+        raise SettingError("", f"There is {'a team' if row.mode else 'an agent'} of this name.")
+    for column in columns(type(table)):
+        setattr(row, column, getattr(table, column))
+    row.name, row.starters, row.moderator = table.name or slug, "\n".join(table.starters), None
+    if table.picture != row.picture:
+        row.picture = table.picture and portrait_at(table.picture, folder)
+    if isinstance(table, AgentTable):
+        row.backend = _named(Backend, "backend", table.backend)
+        if isinstance(table.output_schema, dict):
+            row.output_schema = json.dumps(table.output_schema, indent=2, ensure_ascii=False, default=str)
+    _save(row, exclude=["backend"]).groups.set(_groups(table.groups))
+    # What it used until now must not be taken for part of a cycle.
+    row.members.all().delete()
+    row.tools.exclude(delegate=None).delete()
+    return row
+
+
+def _apply_members(team: Team, table: TeamTable) -> None:
+    members = [_named(Agent, "members", slug) for slug in table.members]
+    team.moderator = _named(Agent, "moderator", table.moderator) if table.moderator else None
+    team.check_members(members)
+    team.save()
+    Member.objects.bulk_create(Member(team=team, agent=agent, position=at) for at, agent in enumerate(members))
 
 
 def _apply_stack(agent: Agent, model: type[Stacked], key: str, entries: list[str | Table]) -> None:
@@ -138,28 +120,20 @@ def _configure(row: Configured, table: Table, choice: str) -> None:
         raise SettingError(choice if error.key == "use" else error.key, error.problem) from None
 
 
-def _dump_agent(agent: Agent) -> Table:
-    table = _Agent(
-        backend=agent.backend.slug,
-        picture=agent.picture,
-        starters=agent.starter_list,
-        groups=sorted(group.name for group in agent.groups.all()),
-        **{column: getattr(agent, column) for column in _COLUMNS},
-    )
-    for key in _STACKS:
-        setattr(table, key, [_dump_component(row, "use") for row in getattr(agent, key).all()])
-    # `omit_defaults` compares by identity, and so misses a number that was read from the database.
-    defaults = {field.name: field.default for field in msgspec.structs.fields(_Agent)}
-    return {key: value for key, value in msgspec.to_builtins(table).items() if value != defaults[key]}
+def _named(model: type[Row], key: str, slug: str) -> Row:
+    if not (row := model._default_manager.filter(slug=slug).first()):
+        raise SettingError(key, f"There is no {model._meta.verbose_name} named {slug!r}.")
+    return row
 
 
-def _dump_component(row: Configured, choice: str) -> Table:
-    return {choice: row.use, **row.shown_settings(), **row.variables()}
+def _groups(names: list[str]) -> list[Group]:
+    with _under("groups"):
+        return [Group.objects.filter(name=name).first() or _save(Group(name=name)) for name in names]
 
 
-def _save(row: Row) -> Row:
+def _save(row: Row, exclude: list[str] | None = None) -> Row:
     try:
-        row.full_clean()
+        row.full_clean(exclude)
     except ValidationError as error:
         key, problems = next(iter(error.message_dict.items()))
         raise SettingError("" if key in ("slug", NON_FIELD_ERRORS) else key, problems[0]) from None

@@ -60,5 +60,5 @@ def field_for(setting: Setting, model: type[Configured]) -> forms.Field:
             choices = [(text, text) for text in [""] * optional + list(by_text)]
             return forms.TypedChoiceField(choices=choices, coerce=lambda choice: by_text[str(choice)], **common)
     raise TypeError(
-        f"The setting {setting.name} must be a str, bool, int, float, Literal, Lines, Backend or McpServer."
+        f"The setting {setting.name} must be a str, bool, int, float, Literal, Lines, or a reference such as Backend."
     )

@@ -18,6 +18,7 @@ class Box(NamedTuple):
 
 def outline(agent: Agent) -> dict[str, list[Box]]:
     """It reads rows and builds nothing, so an agent that cannot run is drawn too."""
+    assert agent.backend
     layers = list(agent.middleware.all())
 
     def at(level: str) -> list[Box]:

@@ -7,6 +7,7 @@ from uuid import UUID
 from django.db import transaction
 from django.db.models import F, QuerySet
 
+from agents.teams.team import BESIDE
 from chatapp.conversations.models import Conversation, Status, Turn
 
 PAGE_SIZE = 30
@@ -14,7 +15,7 @@ PAGE_CHARACTERS = 500_000
 
 
 class BusyError(Exception):
-    """A live reply is always the end of the shown branch, so no other can be shown until it has ended."""
+    """A live reply is always at the end of the shown branch, so no other can be shown until it has ended."""
 
 
 def levels(conversation_id: UUID, first: int, last: int | None = None) -> QuerySet[Turn]:
@@ -29,6 +30,18 @@ def up_to(turn: Turn) -> list[Turn]:
     stored = nearby.get(turn.pk, turn)
     turn.versions, turn.rating = stored.versions, stored.rating
     return _screenful(_upwards(turn, nearby))[::-1]
+
+
+def abreast(leaf: Turn) -> list[Turn]:
+    """The replies that a team wrote side by side with this one, in their order, or else this one alone."""
+    if not (group := leaf.message.metadata.get(BESIDE)):
+        return [leaf]
+    siblings = _for_page(levels(leaf.conversation_id, leaf.depth, leaf.depth).filter(parent=leaf.parent_id))
+    return [leaf if turn == leaf else turn for turn in siblings.values() if turn.message.metadata.get(BESIDE) == group]
+
+
+def is_live(leaf: Turn | None) -> bool:
+    return leaf is not None and any(turn.status == Status.STREAMING for turn in abreast(leaf))
 
 
 def onwards(conversation_id: UUID, last: UUID | None, depth: int) -> list[Turn]:
@@ -51,7 +64,7 @@ def show(turn: Turn) -> bool:
         return False
     with transaction.atomic():
         conversation = Conversation.objects.select_for_update().get(pk=turn.conversation_id)
-        if conversation.leaf and conversation.leaf.status == Status.STREAMING:
+        if is_live(conversation.leaf):
             raise BusyError
         conversation.change(leaf_id=end_of(turn), seq=conversation.seq + 1)
     return True
@@ -66,12 +79,17 @@ def end_of(turn: Turn) -> UUID:
     return leaf_id
 
 
-def beside(turn: Turn) -> Turn:
-    """Make an unsaved turn the newest of its siblings."""
-    siblings = levels(turn.conversation_id, turn.depth, turn.depth).filter(parent=turn.parent_id)
-    turn.versions = [*siblings.values_list("id", flat=True), turn.pk]
-    turn.position = len(turn.versions) - 1
-    return turn
+def as_newest(turns: list[Turn]) -> list[Turn]:
+    """Make unsaved turns of one parent the newest of its children."""
+    first = turns[0]
+    older = list(
+        levels(first.conversation_id, first.depth, first.depth)
+        .filter(parent=first.parent_id)
+        .values_list("id", flat=True)
+    )
+    for position, turn in enumerate(turns, len(older)):
+        turn.position, turn.versions = position, [*older, *(turn.pk for turn in turns)]
+    return turns
 
 
 def _upwards(turn: Turn, among: dict[UUID, Turn]) -> list[Turn]:

@@ -37,7 +37,7 @@ def erase_some() -> bool:
 
 @receiver(post_delete, sender=Attachment)
 def delete_file(instance: Attachment, **kwargs: Any) -> None:
-    transaction.on_commit(partial(instance.file.delete, save=False), robust=True)
+    transaction.on_commit(instance.delete_files, robust=True)
 
 
 @receiver(post_delete, sender=RemoteLink)

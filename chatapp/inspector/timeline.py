@@ -28,7 +28,13 @@ class Line:
 
     @property
     def purpose(self) -> str:
-        purposes = {"summary": _("summary"), "title": _("title"), "moderation": _("moderation")}
+        purposes = {
+            "summary": _("summary"),
+            "title": _("title"),
+            "moderation": _("moderation"),
+            "speaker": _("choice of speaker"),
+            "embedding": _("embedding"),
+        }
         return purposes.get(self.row.purpose, self.row.purpose)
 
     @property

@@ -3,8 +3,10 @@
 `process` starts a child for each, and the child runs `conversion` or `diagram`. Only the child imports a decoder.
 """
 
-from .limits import MAX_AT_ONCE, MAX_BYTES, MAX_MEMORY, MAX_PICTURE_BYTES, MAX_PIXELS, MAX_SECONDS, MAX_SIDE
-from .picture import Picture, UnreadableError
+from chatapp.decoding import UnreadableError
+
+from .limits import MAX_AT_ONCE, MAX_BYTES, MAX_MEMORY, MAX_PICTURE_BYTES, MAX_PIXELS, MAX_SECONDS, MAX_SIDE, SUFFIXES
+from .picture import Picture
 from .process import draw, normalise
 
 __all__ = [
@@ -15,6 +17,7 @@ __all__ = [
     "MAX_PIXELS",
     "MAX_SECONDS",
     "MAX_SIDE",
+    "SUFFIXES",
     "Picture",
     "UnreadableError",
     "draw",

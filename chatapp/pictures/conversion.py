@@ -4,10 +4,12 @@ from contextlib import suppress
 
 from PIL import Image, ImageOps
 
+from chatapp.decoding import DAMAGED, UnreadableError
+
 from . import colour, raster, svg
 from .encoding import encode
 from .limits import MAX_SIDE
-from .picture import DAMAGED, TOO_COMPLEX, Picture, UnreadableError
+from .picture import TOO_COMPLEX, Picture
 
 
 def convert(data: bytes, side: int = MAX_SIDE) -> Picture:

@@ -5,7 +5,9 @@ import re
 
 import mmdr
 
-from .picture import Picture, UnreadableError
+from chatapp.decoding import UnreadableError
+
+from .picture import Picture
 
 MAX_SVG_BYTES = 1_000_000
 

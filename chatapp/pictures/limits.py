@@ -1,5 +1,21 @@
 """What may come in, what goes out, and what the way between may cost."""
 
+SUFFIXES = (
+    ".avif",
+    ".bmp",
+    ".gif",
+    ".heic",
+    ".heif",
+    ".ico",
+    ".jfif",
+    ".jpeg",
+    ".jpg",
+    ".png",
+    ".svg",
+    ".tif",
+    ".tiff",
+    ".webp",
+)
 MAX_BYTES = 50 * 1024 * 1024
 MAX_PIXELS = 250_000_000  # The largest phone cameras take 200 million.
 

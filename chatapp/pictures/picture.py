@@ -1,15 +1,9 @@
-"""The two things that can come of an upload."""
+"""What comes of an upload, and the commonest reasons why nothing does."""
 
 from dataclasses import dataclass, field
 
+from chatapp.decoding import gettext_noop
 
-def gettext_noop(text: str) -> str:
-    """Marks a reason for `makemessages`, without Django, which the child would be slow to import."""
-    return text
-
-
-# Translators: This follows a file's name.
-DAMAGED = gettext_noop("is cut short or damaged.")
 # Translators: This follows a file's name.
 NOT_AN_IMAGE = gettext_noop("is not an image. Use JPEG, PNG, GIF, WebP, HEIC, AVIF, BMP, TIFF, ICO or SVG.")
 # Translators: This follows a file's name.
@@ -24,17 +18,3 @@ class Picture:
     media_type: str
     width: int
     height: int
-
-
-class UnreadableError(Exception):
-    """The file gives no picture. The message is written to follow the file's name: "is empty."."""
-
-    def __init__(self, reason: str, values: dict[str, str] | None = None) -> None:
-        super().__init__(reason, values)
-
-    def __str__(self) -> str:
-        """In the site's language. The child never asks for this: it hands the `args` to its parent."""
-        from django.utils.translation import gettext
-
-        reason, values = self.args
-        return gettext(reason) % values if values else gettext(reason)

@@ -6,8 +6,9 @@ from io import BytesIO
 import pi_heif
 from PIL import AvifImagePlugin, IcoImagePlugin, Image, TiffImagePlugin, WebPImagePlugin
 
+from chatapp.decoding import UnreadableError, gettext_noop
+
 from .limits import MAX_PIXELS, MAX_SIDE
-from .picture import UnreadableError, gettext_noop
 
 # Pillow knows dozens more, some little tested and some read by running another program. JPEG includes MPO.
 FORMATS = (

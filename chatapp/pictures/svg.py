@@ -11,9 +11,11 @@ from xml.etree.ElementTree import Element
 import resvg_py
 from PIL import ImageFont
 
+from chatapp.decoding import DAMAGED, UnreadableError
+
 from .labels import replace_html_labels
 from .limits import MAX_SIDE
-from .picture import DAMAGED, NOT_AN_IMAGE, UnreadableError
+from .picture import NOT_AN_IMAGE
 
 _NAMESPACE = "{http://www.w3.org/2000/svg}"
 # resvg takes any other reference for a path on this machine, a malformed data URL included.

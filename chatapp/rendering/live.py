@@ -54,7 +54,7 @@ class LiveView:
         now = with_cards(message)
         quick = all(isinstance(p, Text | Thought) and markdown.is_quick_whole(p.text) for p in now)
         del self._shown[len(now) :]
-        return await _soon(quick, lambda: [self._show(i, p, parts.blocks(p)) for i, p in enumerate(now)])
+        return await _soon(quick, lambda: [self._show(i, p, parts.finished(p, message)) for i, p in enumerate(now)])
 
     def _blocks(self, index: int, part: Part) -> Blocks:
         if isinstance(part, Text | Thought):

@@ -12,10 +12,10 @@ from django.utils.html import format_html
 from django.utils.safestring import mark_safe
 from django.utils.translation import gettext as _
 
-from agents import Data, File, Image, Part, Text, Thought
+from agents import Data, File, Image, Message, Part, Text, Thought
 from chatapp.conversations.models import Attachment
 from chatapp.conversations.models.attachments import MISSING
-from chatapp.rendering import markdown
+from chatapp.rendering import citations, markdown
 from chatapp.rendering.cards import Card
 from chatapp.rendering.templatetags.icons import icon
 
@@ -55,6 +55,12 @@ def blocks(part: Part, render: Callable[[str], Blocks] = markdown.render, locate
     return (
         format_html("<p>{}</p>", _("This version of Parley cannot show this part of the message. It is still stored.")),
     )
+
+
+def finished(part: Part, message: Message, locate: Locate = own_url) -> Blocks:
+    """The same once its message is whole."""
+    content = blocks(part, locate=locate)
+    return citations.linked(content, message) if isinstance(part, Text) else content
 
 
 @cache

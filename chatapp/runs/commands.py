@@ -6,11 +6,12 @@ from contextlib import suppress
 
 from django.contrib.auth.models import User
 from django.db import DatabaseError
+from django.db.models import Q
 from django.utils.translation import gettext as _
 
 from chatapp import database
 from chatapp.conversations import branches
-from chatapp.conversations.models import Conversation, Turn
+from chatapp.conversations.models import Conversation, Status, Turn
 from chatapp.runs import groups
 from chatapp.runs.models import Run
 from chatapp.runs.opening import Opening, open_run
@@ -66,10 +67,17 @@ async def _start(user: User, command: Send | Retry | Decide) -> Frame:
 
 async def _stop(user: User, command: Stop) -> Frame:
     """Stored as well as published: whoever holds the run looks again each time it renews its lease."""
-    runs = Run.objects.filter(reply=command.turn, conversation__owner=user)
-    if await database.write(lambda: runs.update(stop_requested=True)):
-        await groups.request_stop(command.turn)
+    if run_id := await database.write(_mark_stopped, user, command):
+        await groups.request_stop(run_id)
     return Current()
+
+
+def _mark_stopped(user: User, command: Stop) -> int | None:
+    live = Turn.objects.filter(Q(pk=command.turn) | Q(parent=command.turn), status=Status.STREAMING)
+    runs = Run.objects.filter(conversation__in=live.values("conversation"), conversation__owner=user)
+    if run_id := runs.values_list("pk", flat=True).first():
+        Run.objects.filter(pk=run_id).update(stop_requested=True)
+    return run_id
 
 
 def _switch(user: User, command: Switch) -> Frame:

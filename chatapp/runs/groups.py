@@ -25,8 +25,8 @@ async def tell(user_id: int, news: Frame) -> None:
     await get_channel_layer().group_send(of_user(user_id), {"type": "news", "frame": news.to_json()})
 
 
-async def request_stop(reply_id: UUID) -> None:
-    await get_channel_layer().group_send(NODES, {"type": "stop", "reply": reply_id.hex})
+async def request_stop(run_id: int) -> None:
+    await get_channel_layer().group_send(NODES, {"type": "stop", "run": run_id})
 
 
 async def request_recheck(user_id: int) -> None:

@@ -17,6 +17,9 @@ from chatapp import database
 from chatapp.conversations import erasure
 from chatapp.conversations.models import Attachment, Conversation
 from chatapp.conversations.search import index
+from chatapp.knowledge import shelves
+from chatapp.knowledge.models import Document
+from chatapp.knowledge.tasks import index_soon
 from chatapp.personal import closing
 from chatapp.runs import groups
 from chatapp.runs.protocol import Relisted
@@ -51,11 +54,14 @@ async def sweep() -> None:
     await database.write(Import.objects.abandoned().delete)
     await database.write(DBTaskResult.objects.finished().delete)
     await database.write(SessionStore.clear_expired)
+    shelves.forget_idle()
     erasure.unscrubbed.set()  # Another process may have deleted something, or a backup have been in the way.
 
 
 async def run_tasks() -> None:
     """The worker is a process that lives while there is work. In a thread, an import would contend for the GIL."""
+    if await database.read(Document.objects.due().exists):
+        await database.write(index_soon)
     if await database.read(DBTaskResult.objects.ready().exists):
         # It starts in this folder, since paths in the environment may be relative, but imports nothing from here.
         command, root = [sys.executable, "-P", "-m", "chatapp.worker"], str(Path(__file__).parents[2])

@@ -58,7 +58,7 @@ def store(entries: list[Entry]) -> list[bool]:
     except IntegrityError:  # A run was interrupted, or its conversation deleted.
         if len(entries) == 1:
             return [False]
-        return [store([Entry(run_id=e.run_id, seq=e.seq, updates=e.updates)])[0] for e in entries]
+        return [store([Entry(run_id=e.run_id, seq=e.seq, reply_id=e.reply_id, updates=e.updates)])[0] for e in entries]
     return [True] * len(entries)
 
 

@@ -1,21 +1,22 @@
-"""A run is the writing of one reply. Its rows exist only for as long as that takes."""
+"""A run is the writing of a reply, or of a team's replies. Its rows exist only for as long as that takes."""
 
 import os
 import socket
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Iterable
 from datetime import datetime, timedelta
 from typing import Self
+from uuid import UUID
 
 import msgspec
 from django.db import models, transaction
 from django.utils import timezone
 
-from agents import Message, Update, calls, fold
+from agents import Update, calls, fold
 from agents.parts import dump, load
-from chatapp import database
-from chatapp.conversations.models import Conversation, Status, Turn
-from chatapp.conversations.search import index
-from chatapp.inspector.recording import Recording
+from chatapp.conversations import branches
+from chatapp.conversations.models import Conversation, Status
+from chatapp.runs.ending import Ending, search_entries
 
 LEASE = timedelta(seconds=15)
 HOST = socket.gethostname()
@@ -37,7 +38,6 @@ class RunQuerySet(models.QuerySet["Run"]):
 
 class Run(models.Model):
     conversation = models.OneToOneField(Conversation, models.CASCADE, related_name="run")
-    reply = models.OneToOneField(Turn, models.CASCADE, related_name="+")
     host = models.CharField(max_length=255)
     pid = models.PositiveIntegerField()
     expires_at = models.DateTimeField(default=lease_end)
@@ -49,49 +49,37 @@ class Run(models.Model):
         return f"Run {self.pk}"
 
     @classmethod
-    def begin(cls, reply: Turn) -> Self:
-        return cls.objects.create(conversation_id=reply.conversation_id, reply=reply, host=HOST, pid=os.getpid())
-
-    def search_entries(self, message: Message) -> list[index.Row]:
-        """For `end`. The first word has no need of the question's, so that is indexed with its first answer."""
-        reply, conversation = self.reply, self.reply.conversation
-        reply.message = message
-        assert reply.parent
-        turns = [reply] if reply.position else [reply.parent, reply]
-        return [] if conversation.is_temporary else index.entries(conversation.owner_id, turns)
+    def begin(cls, conversation: Conversation) -> Self:
+        return cls.objects.create(conversation_id=conversation.pk, host=HOST, pid=os.getpid())
 
     @transaction.atomic
-    def end(
-        self,
-        message: Message,
-        status: Status,
-        seq: int,
-        entries: Sequence[index.Row] = (),
-        recording: Recording | None = None,
-    ) -> bool:
-        """Replace the journal by the whole reply. False if the run has been ended or deleted by someone else."""
-        if not Run(pk=self.pk).delete()[0]:  # Deleting `self` would cost it its id, even if the commit then failed.
+    def end(self, ending: Ending, *, goes_on: bool = False) -> bool:
+        """Replace a reply's journal by the whole reply, and end the run unless it `goes_on` with another.
+
+        False if the run has been ended or deleted by someone else.
+        """
+        if goes_on:
+            if not Run.objects.filter(pk=self.pk).update(expires_at=lease_end()):
+                return False
+            Entry.objects.filter(run=self.pk, reply_id=ending.reply.pk).delete()
+        elif not Run(pk=self.pk).delete()[0]:  # Deleting `self` would cost it its id, even if the commit then failed.
             return False
-        trace = self.reply.trace + (recording.line if recording else "")
-        database.update(Turn, self.reply_id, message=message, status=status, trace=trace)
-        if recording and recording.pieces:
-            recording.pieces.save(self.conversation_id)
-        database.update(Conversation, self.conversation_id, seq=seq)
-        if message.calls:  # It may have been indexed when it stopped to wait for approval.
-            index.remove([self.reply])
-        index.add(entries)
-        if isinstance(title := message.metadata.get("title"), str) and self.reply.parent:
-            self.reply.conversation.retitle(Conversation.title_from(title), self.reply.parent.message.text)
+        ending.store()
         return True
 
     @transaction.atomic
     def interrupt(self) -> None:
         """End a run whose process is gone, with every word that it had stored."""
         # The lock makes a writer that is only slow fail, where it might add words that this fold would miss.
-        if Run.objects.select_for_update().filter(pk=self.pk).exists():
-            updates, seq = read_journal(self.reply)
-            message = calls.close(fold(self.reply.message, updates))
-            self.end(message, Status.INTERRUPTED, max(seq, self.conversation.seq) + 1, self.search_entries(message))
+        if not Run.objects.select_for_update().filter(pk=self.pk).exists():
+            return
+        conversation = Conversation.stored.select_related("leaf").get(pk=self.conversation_id)
+        updates, seq = read_journal(conversation.pk)
+        for reply in branches.abreast(conversation.leaf) if conversation.leaf else ():
+            if reply.status == Status.STREAMING:
+                reply.message, reply.status = calls.close(fold(reply.message, updates[reply.pk])), Status.INTERRUPTED
+                Ending(reply, max(seq, conversation.seq) + 1, search_entries(reply)).store()
+        Run(pk=self.pk).delete()
 
 
 class Entry(models.Model):
@@ -99,6 +87,7 @@ class Entry(models.Model):
 
     run = models.ForeignKey(Run, models.CASCADE, related_name="entries", db_index=False)
     seq = models.PositiveIntegerField()
+    reply_id = models.UUIDField()
     updates = models.TextField()
 
     class Meta:
@@ -110,14 +99,19 @@ class Entry(models.Model):
         return f"Entry {self.seq} of run {self.run_id}"
 
     @classmethod
-    def of(cls, run: Run, seq: int, updates: Iterable[Update]) -> Self:
-        return cls(None, run.pk, seq, msgspec.json.encode([dump(update) for update in updates]).decode())
+    def of(cls, run: Run, seq: int, reply_id: UUID, updates: Iterable[Update]) -> Self:
+        return cls(None, run.pk, seq, reply_id, msgspec.json.encode([dump(update) for update in updates]).decode())
 
 
-def read_journal(reply: Turn) -> tuple[list[Update], int]:
-    """The stored updates of a live reply, and the number of the last event among them."""
-    rows = list(Entry.objects.filter(run__reply=reply).order_by("seq").values_list("seq", "updates"))
-    return [load(stored) for _, text in rows for stored in msgspec.json.decode(text)], rows[-1][0] if rows else 0
+def read_journal(conversation_id: UUID) -> tuple[dict[UUID, list[Update]], int]:
+    """The stored updates of each live reply, and the number of the last event among them."""
+    rows = Entry.objects.filter(run__conversation=conversation_id).order_by("seq")
+    updates: dict[UUID, list[Update]] = defaultdict(list)
+    last = 0
+    for seq, reply_id, text in rows.values_list("seq", "reply_id", "updates"):
+        updates[reply_id] += map(load, msgspec.json.decode(text))
+        last = seq
+    return updates, last
 
 
 def _is_alive(pid: int) -> bool:

@@ -12,9 +12,9 @@ from msgspec.structs import replace
 
 import agents
 from agents import Message
+from agents.teams.team import BESIDE, SEAT
 from agents.user import zone_named
 from chatapp import database
-from chatapp.catalog.configured import SettingError
 from chatapp.catalog.models import Agent
 from chatapp.conversations import branches, hearing
 from chatapp.conversations.models import Conversation, Place, Status, Turn
@@ -22,7 +22,8 @@ from chatapp.conversations.models.conversations import TEMPORARY_LIFETIME
 from chatapp.personal.models import Profile
 from chatapp.rendering import sidebar
 from chatapp.rendering.live import so_far
-from chatapp.runs import approvals, questions
+from chatapp.runs import approvals, casting, questions
+from chatapp.runs.casting import Cast
 from chatapp.runs.models import Run
 from chatapp.runs.protocol import Accepted, Began, Decide, RefusalError, Refused, Retry, Send
 
@@ -33,20 +34,24 @@ _LOCKING = Conversation.stored.select_for_update(of=["self"]).select_related("le
 class Opening:
     user: User
     person: agents.User
-    agent: agents.Agent
+    agent: agents.Agent | agents.Team
     run: Run
+    conversation: Conversation
     question: Turn
-    asked: Message
-    """The question as the agent gets it."""
-    reply: Turn
+    said: list[Message]
+    """The question, and what a team has answered so far, as the agent gets them."""
+    replies: list[Turn]
+    """Those to write at once."""
     turns: list[Turn]
+    """What the page has yet to see."""
     event: Began
     """It lacks the HTML of `turns` where that may take long, as a diagram does, for others are waiting to write."""
 
 
-def html_of(turns: list[Turn]) -> str:
-    live = so_far(turns[-1].message)
-    return "".join(render_to_string("chat/turn.html", {"turn": turn, "live": live, "progress": None}) for turn in turns)
+def html_of(turns: list[Turn], user: User) -> str:
+    for turn in turns[-1].columns or turns[-1:]:
+        turn.blocks = so_far(turn.message) if turn.status == Status.STREAMING else ()
+    return render_to_string("chat/turns.html", {"turns": turns, "staff": user.is_staff, "is_addition": True})
 
 
 def open_run(user: User, command: Send | Retry | Decide) -> Opening | Accepted | Refused:
@@ -62,75 +67,87 @@ def open_run(user: User, command: Send | Retry | Decide) -> Opening | Accepted |
 
 @transaction.atomic
 def _open(user: User, command: Send | Retry) -> Opening:
-    agent = _agent(user, command.agent, _("Reload the page and pick another."))
+    picked = casting.usable(user, command.agent, _("Reload the page and pick another."))
     conversation = _conversation(user, command)
     leaf, changed = conversation.leaf, []
-    if leaf and leaf.status == Status.WAITING:
-        approvals.abandon(leaf)
+    if leaf and (leaf.status == Status.WAITING or BESIDE in leaf.message.metadata):
+        if leaf.status == Status.WAITING:
+            approvals.abandon(leaf)
         changed = branches.up_to(leaf)[-1:]
     if isinstance(command, Send):
-        question = questions.asked(user, conversation, command, agent)
+        cast = casting.for_question(user, command.text, picked)
+        said, answers = [questions.asked(user, conversation, command, cast.rows)], cast.first_replies()
     else:
-        question = questions.answered_by(conversation, command.turn)
-    answer = Message(agent.slug, metadata={"label": agent.name})
-    if not question.depth and conversation.title != Conversation.title_from(question.message.text):
-        answer.metadata["title"] = None  # It has one, so no model is to be asked.
-    if isinstance(command, Send):
-        new = [question, Turn.after(question, conversation, answer, Status.STREAMING)]
-    else:
-        new = [branches.beside(Turn.after(question, conversation, replace(answer, id=command.id), Status.STREAMING))]
-    Turn.objects.bulk_create(new)
-    shown = [turn for turn in changed if turn.pk == new[0].parent_id] + new
-    return _begin(user, command.time_zone, conversation, agent, shown)
+        cast, said, answers = _another_try(user, conversation, command, picked)
+    # No model is to be asked for a title that the conversation has already, or that another column will give it.
+    is_named = not said[0].depth and conversation.title != Conversation.title_from(said[0].message.text)
+    for answer in answers[not is_named :]:
+        answer.metadata["title"] = None
+    replies = [Turn.after(said[-1], conversation, casting.picked(a, picked.slug), Status.STREAMING) for a in answers]
+    if isinstance(command, Retry) or len(replies) > 1:
+        branches.as_newest(replies)
+    new = said if isinstance(command, Send) else []
+    Turn.objects.bulk_create([*new, *replies])
+    shown = [*(turn for turn in changed if new and turn.pk == new[0].parent_id), *new, replies[0]]
+    replies[0].columns = replies if len(replies) > 1 else ()
+    return _begin(user, command.time_zone, cast, picked.pk, said, replies, shown)
+
+
+def _another_try(
+    user: User, conversation: Conversation, command: Retry, picked: Agent
+) -> tuple[Cast, list[Turn], list[Message]]:
+    """Who answers, after which turns, and in which empty replies. A team goes on from the turn that is tried again."""
+    *said, old = questions.round_to(questions.replaceable(conversation, command.turn, "assistant"))
+    cast = casting.for_question(user, "" if command.insists else said[0].message.text, picked)
+    seat, team = old.message.metadata.get(SEAT), cast.agent
+    is_mid_round = seat and seat["name"] == team.name and len(said) > 1
+    instead = team.reply_instead(old.message) if is_mid_round and isinstance(team, agents.Team) else None
+    first, *others = [instead] if instead else cast.first_replies()
+    return cast, said if instead else said[:1], [replace(first, id=command.id), *others]
 
 
 @transaction.atomic
 def _resume(user: User, command: Decide) -> Opening | Accepted:
     conversation = _conversation(user, command)
-    reply = conversation.leaf
+    abreast = branches.abreast(conversation.leaf) if conversation.leaf else []
+    reply = next((turn for turn in abreast if turn.pk == command.turn), None)
     if not approvals.decide(reply, command, user.get_username()):
         return Accepted(command.id, conversation.seq)
     assert reply
-    agent = _agent(user, reply.message.name, _("Send a message to another, which closes this call."))
-    return _begin(user, command.time_zone, conversation, agent, branches.up_to(reply)[-1:])
+    reply.conversation = conversation
+    said = questions.round_to(reply)[:-1]
+    cast = casting.for_reply(user, reply.message, said[0].message.text)
+    shown = branches.up_to(reply)[-1:]
+    reply.columns = abreast if len(abreast) > 1 else ()
+    return _begin(user, command.time_zone, cast, conversation.agent_id, said, [reply], shown)
 
 
-def _begin(user: User, time_zone: str, conversation: Conversation, agent: Agent, turns: list[Turn]) -> Opening:
-    """Start the last of these turns, which are what the page has yet to see."""
-    reply, seq, now = turns[-1], conversation.seq + 1, timezone.now()
-    values: dict[str, object] = {"leaf": reply.pk, "agent": agent.pk, "seq": seq, "active_at": now}
+def _begin(
+    user: User, time_zone: str, cast: Cast, picked: int | None, said: list[Turn], replies: list[Turn], shown: list[Turn]
+) -> Opening:
+    conversation, now = replies[0].conversation, timezone.now()
+    seq, conversation.active_at = conversation.seq + 1, now
+    values: dict[str, object] = {"leaf": replies[0].pk, "agent": picked, "seq": seq, "active_at": now}
     if conversation.is_temporary:
         values["expires_at"] = now + TEMPORARY_LIFETIME
     elif conversation.place == Place.ARCHIVED:
         values["place"] = conversation.place = Place.LISTED
     database.update(Conversation, conversation.pk, **values)
-    conversation.active_at, reply.conversation = now, conversation
 
-    has_markdown = any(turn.message.role == "assistant" and turn.message.parts for turn in turns)
-    event = Began(seq, turns[0].parent_id, "" if has_markdown else html_of(turns), sidebar.row(conversation))
-    assert reply.parent
-    asked = hearing.heard(reply.parent.message, conversation.pk, agent.slug)
+    has_markdown = any(turn.message.role == "assistant" and turn.message.parts for turn in shown)
+    event = Began(seq, shown[0].parent_id, "" if has_markdown else html_of(shown, user), sidebar.row(conversation))
+    heard = [hearing.heard(turn.message, replies[0].message.name) for turn in said]
+    person = _person(user, time_zone, cast)
     return Opening(
-        user, _person(user, time_zone), agent.built, Run.begin(reply), reply.parent, asked, reply, turns, event
+        user, person, cast.agent, Run.begin(conversation), conversation, said[0], heard, replies, shown, event
     )
 
 
-def _person(user: User, time_zone: str) -> agents.User:
+def _person(user: User, time_zone: str, cast: Cast) -> agents.User:
     """A browser that hides its zone, or names one that this machine lacks, still gets its answer."""
     name = user.get_full_name() or user.get_username()
-    return agents.User(name, zone_named(time_zone) or UTC, str(user.pk), Profile.instructions_of(user))
-
-
-def _agent(user: User, slug: str, advice: str) -> Agent:
-    try:
-        row = Agent.objects.current(slug, user)
-        _built = row.built  # It is kept, and now is the time to learn that it cannot be built.
-    except Agent.DoesNotExist:
-        raise RefusalError(_("That agent is no longer available to you.") + f" {advice}") from None
-    except SettingError as error:
-        detail = f" {error}" if user.is_staff else ""
-        raise RefusalError(_(agents.Cause.SETUP.explanation) + detail) from None
-    return row
+    barred = Agent.objects.barred_to(user) if cast.delegates else frozenset[str]()
+    return agents.User(name, zone_named(time_zone) or UTC, str(user.pk), Profile.instructions_of(user), barred)
 
 
 def _conversation(user: User, command: Send | Retry | Decide) -> Conversation:
@@ -138,7 +155,7 @@ def _conversation(user: User, command: Send | Retry | Decide) -> Conversation:
     for conversation in _LOCKING.filter(pk=command.conversation):
         if conversation.owner_id != user.pk or conversation.is_deleted:
             break
-        if conversation.leaf and conversation.leaf.status == Status.STREAMING:
+        if branches.is_live(conversation.leaf):
             raise RefusalError(_("A reply is still being written."), busy=True)
         return conversation
     if not isinstance(command, Send) or command.existing:

@@ -7,7 +7,7 @@ import msgspec
 
 from chatapp.rendering.live import Patch
 
-MAX_IMAGES = 20
+MAX_FILES = 20
 
 Slug = Annotated[str, msgspec.Meta(pattern=r"^[-\w]{1,50}$")]
 TimeZone = Annotated[str, msgspec.Meta(max_length=64)]
@@ -35,7 +35,7 @@ class Send(Frame):
     conversation: UUID
     agent: Slug
     text: str
-    images: Annotated[list[UUID], msgspec.Meta(max_length=MAX_IMAGES)] = []
+    files: Annotated[list[UUID], msgspec.Meta(max_length=MAX_FILES)] = []
     existing: bool = False
     """The page has seen this conversation, so if it is not there, it was deleted and must not come back."""
     time_zone: TimeZone = ""
@@ -52,6 +52,8 @@ class Retry(Frame):
     agent: Slug
     turn: UUID
     time_zone: TimeZone = ""
+    insists: bool = False
+    """The agent was picked for this very answer, and so gives it, whomever the question mentions."""
 
 
 class Decide(Frame):
@@ -66,6 +68,8 @@ class Decide(Frame):
 
 
 class Stop(Frame):
+    """End the run that is writing `turn`, or that has just gone on from it."""
+
     conversation: UUID
     turn: UUID
 
@@ -136,8 +140,8 @@ class Snapshot(Frame):
     since: int
     html: str
     row: str = ""
-    tails: list[str] = []
-    """The last block of each part of a live reply, which the next patch will build on."""
+    tails: dict[UUID, list[str]] = {}
+    """The last block of each part of each live reply, which the next patch will build on."""
 
 
 # Events, numbered per conversation
@@ -160,6 +164,12 @@ class Grew(Frame):
     patches: list[Patch]
     footer: str | None = None
     status: str | None = None
+    turn: UUID | None = None
+    """Which reply, if several stand side by side."""
+    speaker: str | None = None
+    """Its heading, once a moderator has picked who writes it."""
+    then: str | None = None
+    """The live reply that follows it, from a team's next speaker."""
 
 
 class Stale(Frame):

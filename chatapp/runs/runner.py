@@ -2,163 +2,116 @@
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable, Sequence
-from contextlib import aclosing
+from collections.abc import Awaitable, Callable
 from functools import partial
-from uuid import UUID
 
 from django.db import OperationalError
-from django.template.loader import render_to_string
 
-from agents import Message, Part, Progress, Stream, Text, Thought, ToolCall, Update, fold
-from agents.ledger import Ledger
-from agents.trace import Step
-from agents.updates import coalesce, waiting_for
+from agents import Stream, Team
+from agents.circumstances import Context
 from chatapp import database
-from chatapp.conversations import hearing
-from chatapp.conversations.images import Attachments
-from chatapp.conversations.models import Status
-from chatapp.conversations.remote import StoredGrants, StoredLinks
-from chatapp.inspector.recording import Recording, record
-from chatapp.rendering.live import LiveView
-from chatapp.runs import groups
+from chatapp.conversations.models import Status, Turn
+from chatapp.runs import casting, groups
+from chatapp.runs.draft import Draft
+from chatapp.runs.ending import Ending, search_entries
+from chatapp.runs.equipment import context_for, equipped
 from chatapp.runs.journal import journal
 from chatapp.runs.models import Entry
 from chatapp.runs.opening import Opening, html_of
-from chatapp.runs.outcome import outcome
-from chatapp.runs.protocol import Frame, Grew, Listed
+from chatapp.runs.protocol import Frame, Listed
 
-MAX_REPLY_CHARACTERS = 1_000_000
 STORE_RETRIES = 30
 SHORT_TEXT = 4000  # Its search terms take less time than a thread hop.
 
-_GRANTS = StoredGrants()
-
 logger = logging.getLogger(__name__)
-live: dict[UUID, "Runner"] = {}
-"""This process's runs, by the id of their reply."""
+live: dict[int, "Runner"] = {}
+"""This process's runs, by their ids."""
 
 
 class Runner:
-    """One task reads the agent. The other commits what has been read, and only then publishes it."""
+    """Each draft reads its agent. One task commits what they have read, and only then publishes it."""
 
     def __init__(self, opening: Opening) -> None:
-        self._opening = opening
-        self._message: Message = opening.reply.message
-        self._seq = opening.event.seq
-        self._view = LiveView()
-        self._progress: Progress | None = None
-        self._pending: list[Update] = []
-        self._awaiting_commit: list[asyncio.Event] = []
-        self._trace = Step()
-        self._due = asyncio.Event()
-        self._reading = asyncio.create_task(self._read())
-        self._reading.add_done_callback(lambda _: self._due.set())
+        self._opening, self._seq, self._said = opening, opening.event.seq, list(opening.said)
+        self._due, self._is_stopped = asyncio.Event(), False
+        self._drafts = [self._draft(reply) for reply in opening.replies]
         self._delivering = asyncio.create_task(self._deliver())
-        live[opening.reply.pk] = self
+        live[opening.run.pk] = self
 
     def stop(self) -> None:
-        if not self._reading.cancelling():  # A second cancellation would cut short the closing of the streams.
-            self._reading.cancel()
+        self._is_stopped = True
+        for draft in self._drafts:
+            draft.stop()
 
-    async def _read(self) -> Status:
-        spoken, length = False, 0
-        async with aclosing(self._stream()) as stream:
-            async for update in stream:
-                self._pending.append(update)
-                if not spoken and isinstance(update, Part):
-                    spoken = True
-                    self._due.set()  # The first word does not wait for a tick.
-                elif len(self._pending) == 1:
-                    journal.wake_at_next_tick(self._due)
-                if isinstance(update, Text | Thought):
-                    length += len(update.text)
-                elif isinstance(update, ToolCall) and update.state == "asked":
-                    length += len(update.arguments)
-                if length > MAX_REPLY_CHARACTERS:
-                    return Status.TRUNCATED
-        return Status.COMPLETE
+    def _draft(self, reply: Turn) -> Draft:
+        return Draft(reply, self._stream, self._due, staff=self._opening.user.is_staff)
 
-    def _stream(self) -> Stream:
-        opening, user = self._opening, self._opening.user
-        attachments = Attachments(user.pk, opening.reply.conversation_id)
-        agent = opening.agent.with_chat_middleware(attachments).with_function_middleware(attachments)
-        return agent.stream(
-            opening.asked,
-            history=hearing.history(opening.question, agent.name) if opening.question.parent_id else None,
-            reply=self._message,
-            user=opening.person,
-            ledger=Ledger(self._store_at_once),
-            links=StoredLinks(opening.reply.conversation_id),
-            grants=_GRANTS,
-            trace=self._trace,
-        )
-
-    async def _store_at_once(self, parts: Sequence[Part]) -> None:
-        """Returns once they are committed. If the run is lost instead, its reading is cancelled."""
-        self._pending += parts
-        self._awaiting_commit.append(committed := asyncio.Event())
-        self._due.set()
-        await committed.wait()
+    def _stream(self, context: Context) -> Stream:
+        agent = equipped(self._opening)
+        context.update(context_for(self._opening, context["reply"].name))
+        return (agent.speak if isinstance(agent, Team) else agent.stream)(*self._said, **context)
 
     async def _deliver(self) -> None:
+        opening = self._opening
         try:
-            event, conversation_id = self._opening.event, self._opening.reply.conversation_id
-            event.html = event.html or await asyncio.to_thread(html_of, self._opening.turns)
-            await groups.publish(self._opening.user.pk, conversation_id, event, Listed(conversation_id, event.row))
-            while await self._due.wait() and not self._reading.done():
+            event, conversation_id = opening.event, opening.conversation.pk
+            event.html = event.html or await asyncio.to_thread(html_of, opening.turns, opening.user)
+            await groups.publish(opening.user.pk, conversation_id, event, Listed(conversation_id, event.row))
+            while self._drafts and await self._due.wait():
                 self._due.clear()
-                if self._pending and not await self._grow():
-                    return  # The run has been interrupted or deleted.
-            await self._end()
+                for draft in self._drafts.copy():
+                    if not await (self._end(draft) if draft.is_read else self._grow(draft)):
+                        return  # The run has been interrupted or deleted.
         except Exception:
             logger.exception("A reply could not be stored. It will be marked interrupted when its lease runs out.")
         finally:
             self.stop()
-            del live[self._opening.reply.pk]
+            del live[opening.run.pk]
 
-    async def _grow(self) -> bool:
-        updates, self._pending = list(coalesce(self._pending)), []
-        awaiting, self._awaiting_commit = self._awaiting_commit, []
+    async def _grow(self, draft: Draft) -> bool:
+        if not draft.pending:
+            return True
+        updates, awaiting = draft.take()
         self._seq += 1
-        if not await _persistently(lambda: journal.append(Entry.of(self._opening.run, self._seq, updates))):
+        run, reply_id = self._opening.run, draft.reply.pk
+        if not await _persistently(lambda: journal.append(Entry.of(run, self._seq, reply_id, updates))):
             return False
         for committed in awaiting:
             committed.set()
-        self._message = message = fold(self._message, updates)
-        patches = await self._view.advance(message)
-        progress = waiting_for(updates)
-        footer = self._footer(progress) if progress != self._progress else None
-        self._progress = progress
-        await self._publish(Grew(self._seq, len(self._view), patches, footer))
+        await self._publish(await draft.grown(updates, self._seq))
         return True
 
-    async def _end(self) -> None:
-        reply, seq = self._opening.reply, self._seq + 1
-        reply.message, reply.status = outcome(fold(self._message, self._pending), self._reading)
-        run, message = self._opening.run, reply.message
-        is_short = len(message.text) + len(self._opening.asked.text) < SHORT_TEXT
-        entries = run.search_entries(message) if is_short else await asyncio.to_thread(run.search_entries, message)
-        end = partial(database.write, run.end, message, reply.status, seq, entries, await self._recording())
-        if await _persistently(end):
-            patches = await self._view.finish(reply.message)
-            await self._publish(Grew(seq, len(self._view), patches, self._footer(), reply.status))
+    async def _end(self, draft: Draft) -> bool:
+        draft.conclude()
+        self._drafts.remove(draft)
+        self._seq += 1
+        reply = draft.reply
+        is_short = len(reply.message.text) + len(self._said[0].text) < SHORT_TEXT
+        entries = search_entries(reply) if is_short else await asyncio.to_thread(search_entries, reply)
+        ending = Ending(reply, self._seq, entries, await draft.recording(), following := self._after(reply))
+        end = partial(self._opening.run.end, ending, goes_on=bool(following or self._drafts))
+        if not await _persistently(partial(database.write, end)):
+            return False
+        event = await draft.ended(self._seq)
+        if following:
+            event.then = html_of([following], self._opening.user)
+            self._said.append(reply.message)
+            self._drafts.append(self._draft(following))
+            if self._is_stopped:
+                self.stop()
+        await self._publish(event)
+        return True
 
-    async def _recording(self) -> Recording | None:
-        try:
-            if self._opening.user.is_staff:  # Comparing and hashing whole requests would stall the event loop.
-                return await asyncio.to_thread(record, self._trace, with_content=True)
-            return record(self._trace, with_content=False)
-        except Exception:  # A layer from another package may have passed on anything. The reply matters more.
-            logger.exception("A reply is stored without its trace.")
-            return None
-
-    def _footer(self, progress: Progress | None = None) -> str:
-        context = {"turn": self._opening.reply, "staff": self._opening.user.is_staff, "progress": progress}
-        return render_to_string("chat/footer.html", context)
+    def _after(self, reply: Turn) -> Turn | None:
+        """A team goes on from a reply that was given, if only in part, and not from one that failed."""
+        team = self._opening.agent
+        goes_on = reply.status in (Status.COMPLETE, Status.TRUNCATED) and not self._is_stopped
+        if goes_on and isinstance(team, Team) and (message := team.reply_after(reply.message)):
+            return Turn.after(reply, reply.conversation, casting.picked(message, reply.picked), Status.STREAMING)
+        return None
 
     async def _publish(self, event: Frame) -> None:
-        await groups.publish(self._opening.user.pk, self._opening.reply.conversation_id, event)
+        await groups.publish(self._opening.user.pk, self._opening.conversation.pk, event)
 
 
 async def _persistently(store: Callable[[], Awaitable[bool]]) -> bool:

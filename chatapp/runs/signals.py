@@ -43,15 +43,15 @@ def session_ended(instance: Session, **kwargs: Any) -> None:
 def conversation_changed(conversation: Conversation, **kwargs: Any) -> None:
     news = Listed(conversation.pk, "" if conversation.is_deleted else sidebar.row(conversation))
     runs = Run.objects.filter(conversation=conversation)
-    stopped = list(runs.values_list("reply", flat=True)) if conversation.is_deleted else []
+    stopped = list(runs.values_list("pk", flat=True)) if conversation.is_deleted else []
     if stopped:
         runs.update(stop_requested=True)
 
     async def publish() -> None:
         await groups.tell(conversation.owner_id, news)
         await groups.publish(conversation.owner_id, news.conversation, Stale())
-        for reply_id in stopped:
-            await groups.request_stop(reply_id)
+        for run_id in stopped:
+            await groups.request_stop(run_id)
 
     transaction.on_commit(partial(database.on_loop, publish))
 

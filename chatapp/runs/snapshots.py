@@ -19,29 +19,25 @@ def catch_up(user: User, conversation_id: UUID, since: int, at: Turn | None = No
     """What a page needs that has seen the events up to `since`. With `at`, it has the turns around that one too."""
     found = user.conversations.select_related("leaf").filter(pk=conversation_id)
     while (conversation := found.first()) and (leaf := conversation.leaf):
-        is_live = leaf.status == Status.STREAMING
-        updates, last_entry = read_journal(leaf) if is_live else ([], 0)
+        abreast = branches.abreast(leaf)
+        live = [turn for turn in abreast if turn.status == Status.STREAMING]
+        updates, last_entry = read_journal(conversation.pk) if live else ({}, 0)
         if (seq := max(last_entry, conversation.seq)) == since:
             return Current()
-        # If the reply ended meanwhile, its journal was already gone. Looking again needs no lock on either database.
-        if is_live and not found.filter(seq=conversation.seq).exists():
+        # If a reply ended meanwhile, its journal was already gone. Looking again needs no lock on either database.
+        if (live or len(abreast) > 1) and not found.filter(seq=conversation.seq).exists():
             continue
-        leaf.message = fold(leaf.message, updates)
-        live = so_far(leaf.message) if is_live else []
+        for turn in live:
+            turn.message, turn.progress = fold(turn.message, updates[turn.pk]), waiting_for(updates[turn.pk])
+            turn.blocks = so_far(turn.message)
+        leaf.columns = abreast if len(abreast) > 1 else ()
         excerpt, turns = _around(conversation, at, branches.up_to(leaf))
-        context = {
-            "excerpt": excerpt,
-            "turns": turns,
-            "live": live,
-            "staff": user.is_staff,
-            "progress": waiting_for(updates),
-        }
         return Snapshot(
             seq,
             since,
-            html=render_to_string("chat/snapshot.html", context),
+            html=render_to_string("chat/snapshot.html", {"excerpt": excerpt, "turns": turns, "staff": user.is_staff}),
             row=sidebar.row(conversation),
-            tails=[blocks[-1] if blocks else "" for blocks in live],
+            tails={turn.pk: [blocks[-1] if blocks else "" for blocks in turn.blocks] for turn in live},
         )
     return Snapshot(0, since, "") if since else Current()
 

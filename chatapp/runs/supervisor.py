@@ -6,7 +6,6 @@ import logging
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from functools import cache
-from uuid import UUID
 
 from channels.layers import get_channel_layer
 
@@ -66,27 +65,27 @@ async def _every(seconds: float, duty: Callable[[], Awaitable[None]]) -> None:
 
 async def _obey_stops(channel: str) -> None:
     while True:
-        _stop(UUID((await get_channel_layer().receive(channel))["reply"]))
+        _stop((await get_channel_layer().receive(channel))["run"])
 
 
-def _stop(reply_id: UUID) -> None:
-    if running := runner.live.get(reply_id):
+def _stop(run_id: int) -> None:
+    if running := runner.live.get(run_id):
         running.stop()
 
 
 async def _keep_leases() -> None:
     """Renew this process's leases, quiet runs' too, and end the runs whose leases nobody has renewed."""
     if held := set(runner.live):
-        for reply_id in held - await database.write(_renew, held):
-            _stop(reply_id)
+        for run_id in held - await database.write(_renew, held):
+            _stop(run_id)
     await _interrupt(Run.objects.expired)
 
 
-def _renew(reply_ids: set[UUID]) -> set[UUID]:
-    """The replies that should go on: not stopped, interrupted or deleted."""
-    runs = Run.objects.filter(reply__in=reply_ids)
+def _renew(run_ids: set[int]) -> set[int]:
+    """The runs that should go on: not stopped, interrupted or deleted."""
+    runs = Run.objects.filter(pk__in=run_ids)
     runs.update(expires_at=lease_end())
-    return set(runs.filter(stop_requested=False).values_list("reply", flat=True))
+    return set(runs.filter(stop_requested=False).values_list("pk", flat=True))
 
 
 async def _interrupt_left_behind() -> None:

@@ -45,14 +45,14 @@ def chat(request: SignedInRequest, conversation_id: UUID | None = None) -> HttpR
             "user": user.pk,
             "conversation": conversation_id or uuid4(),
             "seq": snapshot.seq,
-            "tails": snapshot.tails,
+            "tails": {str(turn): tails for turn, tails in snapshot.tails.items()},
             "row": snapshot.row,
             "at": at and at.pk,
             "left": left,
             "limits": {
                 "message": settings.MAX_MESSAGE_BYTES,
                 "file": pictures.MAX_BYTES,
-                "images": protocol.MAX_IMAGES,
+                "files": protocol.MAX_FILES,
             },
         },
     }

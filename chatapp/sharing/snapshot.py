@@ -15,9 +15,10 @@ def page(share: Share, depth: int) -> dict[str, Any]:
     """The context of `sharing/turns.html`. It holds nothing of a turn that a reader may not see."""
     turns, shown = branches.onwards(share.conversation_id, share.leaf_id, depth), []
     for turn in turns:
-        turn.message = message = replace(turn.message, parts=tuple(_said(turn.message)))
-        parts = list(rendered_parts(turn, (), share.file_url))
-        label = message.metadata.get("label", message.name)
+        label = turn.message.metadata.get("label", turn.message.name)
+        # Among the metadata are passages, of documents that a reader may have no access to.
+        turn.message = message = replace(turn.message, parts=tuple(_said(turn.message)), metadata={})
+        parts = list(rendered_parts(turn, share.file_url))
         shown.append({"role": message.role, "label": label, "status": turn.status, "parts": parts})
     has_more = turns and turns[-1].pk != share.leaf_id
     return {"share": share, "turns": shown, "next_depth": turns[-1].depth + 1 if has_more else None}

@@ -7,9 +7,12 @@ import msgspec
 from django.utils.translation import gettext as _
 
 from agents import Data, File, Image, Part, Text, Thought
+from agents.citing import heading
+from agents.quoting import fenced
 from chatapp.conversations import branches
 from chatapp.conversations.models import Attachment, Conversation, Status, Turn
 from chatapp.rendering.cards import Card, with_cards
+from chatapp.rendering.citations import cited_and_not
 
 _MARKUP = re.compile(r"[][\\`*_<>#|]")
 
@@ -22,17 +25,14 @@ def document(conversation: Conversation, site_url: str) -> str:
     return "\n\n".join(blocks) + "\n"
 
 
-def fenced(text: str, language: str = "") -> str:
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
-    return f"{fence}{language}\n{text}\n{fence}"
-
-
 def _turn(turn: Turn, site_url: str) -> Iterator[str]:
     message = turn.message
     speaker = _("You") if message.role == "user" else str(message.metadata.get("label", message.name))
     yield f"## {_plain(speaker)} · {message.time:%Y-%m-%d %H:%M} UTC"
     for part in with_cards(message):
         yield from _part(part, site_url)
+    for citation in cited_and_not(message)[0]:
+        yield _plain(heading(citation))
     if turn.status != Status.COMPLETE:
         yield "*" + _("This reply did not finish.") + "*"
 

@@ -117,7 +117,7 @@ class Parley(Driver):
             await self.socket.send(data, text=True)
 
     async def exchange(self, prompt):
-        await self.command("send", id=new_id(), agent="mock", text=prompt, images=[], existing=self.seq > 0)
+        await self.command("send", id=new_id(), agent="mock", text=prompt, files=[], existing=self.seq > 0)
         blocks, shown = [], ""
         while True:
             frame = await self.frame()

@@ -101,7 +101,7 @@ def test_an_agent_that_cannot_see_gets_a_note_and_attaching_says_why_it_is_off(c
     chat.attach(CARD)
     chat.ask("What is it?")
     chat.page.get_by_label("Agent").select_option("Plain")
-    chat.button("Attach images").click()
+    chat.attach(CARD)
     expect(chat.alert).to_contain_text("Plain cannot see images")
     chat.ask("And you?")
     ((_, content),) = model.calls[1].messages

@@ -114,7 +114,7 @@ def test_far_down_the_list_it_keeps_its_place_and_each_deletion_can_be_undone(si
     site.manage("import_chats", (person := site.person()).name, file)
     chat = open_chat(person)
     while not (link := chat.page.get_by_role("link", name="Chat 110")).count():
-        listed(chat).last.scroll_into_view_if_needed()
+        chat.page.locator("#conversations").evaluate("list => list.scrollTo(0, list.scrollHeight)")
     link.click()
     expect(chat.questions).to_have_count(1)
     expect(link).to_be_in_viewport()

@@ -48,7 +48,7 @@ def test_a_link_shows_what_was_said_on_one_branch_until_then_and_no_more(share, 
 
 
 def test_a_reply_that_is_still_being_written_is_left_out(share, send, client):
-    assert 'data-role="assistant"' not in client.get(share(send("Question").reply.conversation)).text
+    assert 'data-role="assistant"' not in client.get(share(send("Question").conversation)).text
 
 
 def test_a_link_is_public_only_while_both_its_owner_and_an_admin_say_so(share, ann):

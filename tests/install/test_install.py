@@ -40,7 +40,7 @@ def test_an_installed_parley_serves_its_page_and_chats(tmp_path, model, source):
         assert {site.request("GET", path).status_code for path in re.findall(r'"(/static/[^"]+)"', pages)} == {200}
 
         client = Client(person)
-        client.send("What is this?", images=[person.upload("card.png", saved(card(), "PNG")).json()["id"]])
+        client.send("What is this?", files=[person.upload("card.png", saved(card(), "PNG")).json()["id"]])
         assert client.until_the_end()["status"] == "complete"
         assert "Hello there." in person.request("GET", f"/c/{client.conversation}/").text
         client.socket.close()

@@ -42,7 +42,7 @@ def test_a_remote_agent_gets_an_upload_and_its_file_can_only_be_saved_by_its_own
     person, other = new_site.start().people(2)
     upload = person.upload("card.png", saved(card(), "PNG")).json()
     client = connect(person)
-    assert ask(client, "See", images=[upload["id"]]) == "complete"
+    assert ask(client, "See", files=[upload["id"]]) == "complete"
     assert a2a.messages[0].parts[0].raw.startswith(b"\x89PNG")
     page = person.request("GET", f"/c/{client.conversation}/").text
     url = re.search(r'href="([^"]+)" download>(?s:<svg.*?</svg>\s*)&lt;b&gt;é.html<', page)[1]

@@ -39,7 +39,7 @@ def test_a_quiet_reply_keeps_its_lease(site, model, connect):
     model.will("Thinking", gate := Gate())
     (client := connect(site.person())).send()
     client.until("grew")
-    ask = f"print(Run.objects.get(reply='{client.reply_id}').expires_at)"
+    ask = f"print(Run.objects.get(conversation='{client.conversation}').expires_at)"
     first = site.shell(ask)
     eventually(lambda: site.shell(ask) > first)
     gate.set()

@@ -15,6 +15,7 @@ from agents.components import Address
 from agents.connectors.endpoint import REPLAY, Encoder, Endpoint
 from agents.connectors.gemini.request import THOUGHTS, UNSIGNED_TEXT, encode
 from agents.connectors.gemini.response import GeminiReader
+from agents.embedding import Vectors, texts_of
 from agents.errors import BackendError, Cause
 from agents.pipeline import Request, Stream
 from agents.registry import connectors
@@ -32,11 +33,20 @@ class _Listing(msgspec.Struct):
     models: list[_Model]
 
 
+class _Embedding(msgspec.Struct):
+    values: list[float]
+
+
+class _Embeddings(msgspec.Struct):
+    embeddings: list[_Embedding]
+
+
 @connectors.register("gemini")
 class Gemini(Endpoint, frozen=True, kw_only=True):
     """Google's Gemini API, with a key from AI Studio."""
 
     reader = GeminiReader
+    embeds = True
     image_types = ("image/png", "image/jpeg", "image/webp", "image/heic", "image/heif")
     takes_image_urls = False
     extras = {
@@ -59,10 +69,16 @@ class Gemini(Endpoint, frozen=True, kw_only=True):
         return token_header("x-goog-api-key", self.api_key)
 
     def path(self, model: str) -> str:
-        return f"models/{quote(model.removeprefix('models/'), safe='')}:streamGenerateContent?alt=sse"
+        return f"{_resource(model)}:streamGenerateContent?alt=sse"
 
     async def encoder(self, request: Request) -> Encoder:
         return encode
+
+    async def embed(self, request: Request) -> Stream:
+        model = _resource(request.model)
+        body = {"requests": [{"model": model, "content": {"parts": [{"text": text}]}} for text in texts_of(request)]}
+        answer = await self.post(f"{model}:batchEmbedContents", msgspec.json.Decoder(_Embeddings), request, body)
+        yield Vectors([embedding.values for embedding in answer.embeddings])
 
     async def models(self) -> list[str]:
         listing = await self.fetch("models?pageSize=1000", msgspec.json.Decoder(_Listing))
@@ -82,3 +98,7 @@ class Gemini(Endpoint, frozen=True, kw_only=True):
                 if metric.endswith("input_token_count") and tokens.of_request(request) > int(limit):
                     raise BackendError(Cause.OVERFLOW, error.detail) from None
             raise
+
+
+def _resource(model: str) -> str:
+    return f"models/{quote(model.removeprefix('models/'), safe='')}"

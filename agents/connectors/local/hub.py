@@ -19,10 +19,10 @@ CHUNK_BYTES = 256 * 1024
 SHA256 = re.compile("[0-9a-f]{64}")
 
 
-def download(model: str, target: Path) -> Iterator[tuple[int, int]]:
+def download(model: str, target: Path, subfolder: str = "") -> Iterator[tuple[int, int]]:
     """Fetch the model's file of the target's name, carrying on from an earlier try. Yields bytes done and in all."""
     with _explained(model, target.name):
-        url = hf_hub_url(model, target.name)
+        url = hf_hub_url(model, target.name, subfolder=subfolder)
         file = get_hf_file_metadata(url, token=False, timeout=constants.HF_HUB_DOWNLOAD_TIMEOUT)
         version = file.etag or ""
         # The version is in the name, so that halves of different files are never joined.

@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Self
+from typing import ClassVar, Self
 
 import msgspec
 
+from agents.embedding import texts_of
 from agents.errors import BackendError, Cause
 from agents.messages import Message, Role
 from agents.parts import Image, Text, Thought, ToolCall, ToolResult
@@ -31,6 +32,8 @@ class Job(msgspec.Struct, frozen=True):
     options: Options
     store: Path
 
+    trade: ClassVar[str] = "replies"
+
     @classmethod
     def for_request(cls, request: Request, vision_model: str) -> Self:
         if request.tools:
@@ -53,6 +56,24 @@ class Job(msgspec.Struct, frozen=True):
             for turn in self.turns
         ]
         return msgspec.json.encode({"model": self.model, "turns": turns, "options": self.options})
+
+
+class Embedding(msgspec.Struct, frozen=True):
+    model: str
+    texts: list[str]
+    store: Path
+
+    @classmethod
+    def for_request(cls, request: Request) -> Self:
+        return cls(request.model, texts_of(request), data_dir() / "models")
+
+    @property
+    def trade(self) -> str:
+        """Each trade has a process of its own, so that a question waits for neither a reply nor a pile of passages."""
+        return "questions" if len(self.texts) == 1 else "passages"
+
+    def shown(self) -> bytes:
+        return msgspec.json.encode({"model": self.model, "texts": self.texts})
 
 
 class Failure(msgspec.Struct, frozen=True):

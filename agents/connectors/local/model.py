@@ -1,6 +1,5 @@
 """A converted model at work. Only the reply whose turn it is may use it."""
 
-import os
 from collections.abc import Generator, Sequence
 from pathlib import Path
 
@@ -11,12 +10,12 @@ from agents.connectors.local import decoder, encoder
 from agents.connectors.local.architecture import Decoder, Idefics, read_architecture
 from agents.connectors.local.graph import Floats
 from agents.connectors.local.prompt import Prompt
+from agents.connectors.local.sessions import session
 from agents.translation import translatable as _
 from agents.updates import Progress
 
 # Attention needs memory for new tokens times all tokens, so a prompt is read a few at a time.
 TOKENS_PER_STEP = 32
-MAX_THREADS = 4
 
 
 class Context:
@@ -42,7 +41,7 @@ class Model:
         self._folder = folder
         self._architecture = read_architecture(folder)
         self._embeddings = np.load(folder / decoder.EMBEDDINGS, mmap_mode="r")
-        self._decoder = _session(folder / decoder.GRAPH)
+        self._decoder = session(folder / decoder.GRAPH)
         self._remembered: Context | None = None
 
     def begin(self, prompt: Prompt, room: int) -> Context:
@@ -97,13 +96,5 @@ class Model:
         for done, stage in enumerate(stages):
             yield Progress(_("Looking at the image"), done / len(stages))
             # A stage loads much faster than it runs, so none is kept in memory.
-            [x] = _session(stage).run(None, {"x": x})
+            [x] = session(stage).run(None, {"x": x})
         return x
-
-
-def _session(path: Path) -> onnxruntime.InferenceSession:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = max(1, min(cores - 1, MAX_THREADS))
-    options.add_session_config_entry("session.force_spinning_stop", "1")
-    return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])

@@ -16,7 +16,7 @@ from contextlib import suppress
 from queue import Empty, SimpleQueue
 from typing import IO
 
-from agents.connectors.local.job import Failure, Job
+from agents.connectors.local.job import Embedding, Failure, Job
 from agents.errors import BackendError, Cause
 from agents.parts import Update
 from agents.pipeline import Stream
@@ -35,20 +35,18 @@ ENVIRONMENT = {
 Listener = Callable[[Update | Failure], object]
 
 _lock = threading.Lock()
-_current: "WorkerProcess | None" = None
+_workers: "dict[str, WorkerProcess]" = {}
 _numbers = itertools.count()
 
 
-async def run(job: Job) -> Stream:
+async def run(job: Job | Embedding) -> Stream:
     """The job's updates. Closing the stream stops the job."""
-    global _current
     loop = asyncio.get_running_loop()
     inbox: asyncio.Queue[Update | Failure] = asyncio.Queue()
     with _lock:
-        if _current is None or _current.retired:
-            _current = WorkerProcess()
+        if not (worker := _workers.get(job.trade)) or worker.retired:
+            worker = _workers[job.trade] = WorkerProcess(job.trade)
             inbox.put_nowait(Progress(_("Starting the built-in model")))
-        worker = _current
         number = worker.submit(job, lambda event: loop.call_soon_threadsafe(inbox.put_nowait, event))
     try:
         while not isinstance(event := await inbox.get(), Failure):
@@ -63,12 +61,12 @@ async def run(job: Job) -> Stream:
 class WorkerProcess:
     """A running worker. It ends when its input is closed: after an idle spell, or with the server."""
 
-    def __init__(self) -> None:
+    def __init__(self, trade: str) -> None:
         self.retired = False
         self._listeners: dict[int, Listener] = {}
-        self._outbox: SimpleQueue[tuple[int, Job | None]] = SimpleQueue()
+        self._outbox: SimpleQueue[tuple[int, Job | Embedding | None]] = SimpleQueue()
         self._child = subprocess.Popen(
-            [sys.executable, "-P", "-m", f"{__package__}.worker"],
+            [sys.executable, "-P", "-m", f"{__package__}.worker", trade],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env=os.environ | ENVIRONMENT | {"PYTHONPATH": os.pathsep.join(sys.path)},
@@ -81,7 +79,7 @@ class WorkerProcess:
     def pid(self) -> int:
         return self._child.pid
 
-    def submit(self, job: Job, listener: Listener) -> int:
+    def submit(self, job: Job | Embedding, listener: Listener) -> int:
         number = next(_numbers)
         self._listeners[number] = listener
         self._outbox.put((number, job))

@@ -9,24 +9,26 @@ import pickle
 import sys
 import threading
 import time
+from collections.abc import Callable, Generator
 from contextlib import closing, suppress
-from typing import IO
+from typing import IO, Any
 
-from agents.connectors.local.job import Failure, Job
-from agents.connectors.local.reply import reply
+from agents.connectors.local.job import Embedding, Failure, Job
 from agents.errors import BackendError, Cause
 from agents.parts import Text, Update
 from agents.updates import Progress
 
-NICENESS = 5
+NICENESS = {"questions": 0, "replies": 5, "passages": 15}
 PROGRESS_SECONDS = 0.4
+
+Work = Callable[[Any], Generator[Update, None, None]]
 
 logger = logging.getLogger(__name__)
 
 
 class Worker:
-    def __init__(self, events: IO[bytes]) -> None:
-        self._events = events
+    def __init__(self, events: IO[bytes], work: Work) -> None:
+        self._events, self._work = events, work
         self._writing = threading.Lock()
         self._wanted: set[int] = set()
 
@@ -41,7 +43,7 @@ class Worker:
                 else:
                     self._wanted.discard(number)
 
-    def _answer(self, number: int, job: Job) -> None:
+    def _answer(self, number: int, job: Job | Embedding) -> None:
         try:
             self._relay(number, job)
         except BackendError as error:
@@ -50,9 +52,9 @@ class Worker:
             logger.exception("The built-in model failed.")
             self._send(number, Failure(Cause.SETUP, f"{job.model} failed: {error}"))
 
-    def _relay(self, number: int, job: Job) -> None:
+    def _relay(self, number: int, job: Job | Embedding) -> None:
         shown = time.monotonic()
-        with closing(reply(job)) as updates:
+        with closing(self._work(job)) as updates:
             for update in updates:
                 if number not in self._wanted:
                     return
@@ -71,15 +73,23 @@ class Worker:
             self._events.flush()
 
 
-def main() -> None:
+def main(trade: str) -> None:
     if sys.platform != "win32":
-        os.nice(NICENESS)
+        os.nice(NICENESS[trade])
     # What a library prints must not end up among the events.
     events = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
-    Worker(events).serve(sys.stdin.buffer)
+    if trade == Job.trade:
+        from agents.connectors.local.reply import reply
+
+        work: Work = reply
+    else:
+        from agents.connectors.local.embedder import embed
+
+        work = embed
+    Worker(events, work).serve(sys.stdin.buffer)
     os._exit(0)  # An orderly exit would tear onnxruntime down under the threads that are still inside it.
 
 
 if __name__ == "__main__":
-    main()
+    main(sys.argv[1])

@@ -11,9 +11,11 @@ from agents.components import Address
 from agents.connectors.endpoint import Encoder, Endpoint
 from agents.connectors.ollama.request import encode
 from agents.connectors.ollama.response import OllamaReader
-from agents.pipeline import Request
+from agents.embedding import Vectors, texts_of
+from agents.pipeline import Request, Stream
 from agents.registry import connectors
 from agents.translation import translatable as _
+from agents.updates import Usage
 
 
 class _Model(msgspec.Struct):
@@ -24,11 +26,17 @@ class _Listing(msgspec.Struct):
     models: list[_Model] | None
 
 
+class _Embeddings(msgspec.Struct):
+    embeddings: list[list[float]]
+    prompt_eval_count: int = 0
+
+
 @connectors.register("ollama")
 class Ollama(Endpoint, frozen=True, kw_only=True):
     """Ollama, on a machine of your own or at ollama.com."""
 
     reader = OllamaReader
+    embeds = True
     image_types = ("image/png", "image/jpeg", "image/webp")
     takes_image_urls = False
     presets = {"Ollama": {"base_url": "http://127.0.0.1:11434"}, "Ollama cloud": {"base_url": "https://ollama.com"}}
@@ -46,6 +54,12 @@ class Ollama(Endpoint, frozen=True, kw_only=True):
 
     async def encoder(self, request: Request) -> Encoder:
         return partial(encode, self)
+
+    async def embed(self, request: Request) -> Stream:
+        body = {"model": request.model, "input": texts_of(request)}
+        answer = await self.post("api/embed", msgspec.json.Decoder(_Embeddings), request, body)
+        yield Vectors(answer.embeddings)
+        yield Usage(answer.prompt_eval_count)
 
     async def models(self) -> list[str]:
         listing = await self.fetch("api/tags", msgspec.json.Decoder(_Listing))

@@ -1,3 +1,3 @@
-from chatapp.catalog.admin import agents, services, site
+from chatapp.catalog.admin import agents, services, site, teams
 
-__all__ = ["agents", "services", "site"]
+__all__ = ["agents", "services", "site", "teams"]

@@ -3,10 +3,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from django import forms
-from django.contrib.auth.models import Group
 from django.core.files.uploadedfile import UploadedFile
 from django.utils.translation import gettext_lazy as _
 
+from chatapp.catalog.admin.groups import GroupsForm
 from chatapp.catalog.configured import SettingError
 from chatapp.catalog.models import Backend
 from chatapp.catalog.portraits import portrait
@@ -22,14 +22,7 @@ class StoredPicture:
         return str(_("This picture"))
 
 
-class AgentForm(forms.ModelForm):  # type: ignore[type-arg]
-    only_for = forms.ModelMultipleChoiceField(
-        Group.objects.order_by("name"),
-        required=False,
-        widget=forms.CheckboxSelectMultiple,
-        label=_("Only for these groups"),
-        help_text=_("With none ticked, everyone who is signed in can use this agent. Groups are made under Groups."),
-    )
+class AgentForm(GroupsForm):
     portrait = forms.FileField(
         label=_("Picture"), required=False, help_text=_("Any image. It is scaled down and shown round.")
     )
@@ -38,6 +31,8 @@ class AgentForm(forms.ModelForm):  # type: ignore[type-arg]
         super().__init__(*args, **kwargs)
         if isinstance(instructions := self.fields.get("instructions"), forms.CharField):
             instructions.strip = False
+        if "mode" in self.fields:
+            self.fields["mode"].required = True
         if "backend" in self.fields:  # The page's script hides what the chosen backend has no use for.
             unused = {
                 backend.pk: [
@@ -48,7 +43,6 @@ class AgentForm(forms.ModelForm):  # type: ignore[type-arg]
             }
             self.fields["backend"].widget.widget.attrs["data-unused"] = json.dumps(unused)
         if self.instance.pk:
-            self.initial["only_for"] = list(self.instance.groups.all())
             self.initial["portrait"] = self.instance.picture and StoredPicture(self.instance.picture_url)
 
     def clean_portrait(self) -> None:

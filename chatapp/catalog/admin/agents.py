@@ -14,6 +14,7 @@ from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST
 
 from chatapp.catalog.admin.agent_form import AgentForm
+from chatapp.catalog.admin.groups import GroupsAdmin
 from chatapp.catalog.forms import MiddlewareForm, ProviderForm, ToolForm
 from chatapp.catalog.models import Agent, Backend, McpServer, Middleware, Provider, Stacked, Tool
 from chatapp.catalog.offers import offered_by
@@ -33,6 +34,7 @@ class StackInline(admin.StackedInline):  # type: ignore[type-arg]
     """A stack is part of its agent, and needs no permissions of its own."""
 
     formset = StackFormSet
+    fk_name = "agent"
     extra = 0
     classes = ["stack"]
 
@@ -52,7 +54,7 @@ class StackInline(admin.StackedInline):  # type: ignore[type-arg]
         return True
 
     def has_change_permission(self, request: HttpRequest, obj: Agent | None = None) -> bool:
-        return request.user.has_perm("catalog.change_agent" if obj else "catalog.add_agent")
+        return request.user.has_perm(f"catalog.{'change' if obj else 'add'}_{self.parent_model._meta.model_name}")
 
     has_add_permission = has_delete_permission = has_change_permission
 
@@ -71,9 +73,28 @@ class ProviderInline(StackInline):
     verbose_name_plural = _("Context providers, in order after the history")
 
 
-@admin.register(Agent)
-class AgentAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
+class PickableAdmin(GroupsAdmin):
+    """What the pages of agents and of teams have in common."""
+
     form = AgentForm
+
+    class Media:
+        js = [Script("js/admin.js", type="module")]
+
+    def get_readonly_fields(self, request: HttpRequest, obj: Agent | None = None) -> list[str]:
+        return ["slug"] if obj else []
+
+    def get_prepopulated_fields(self, request: HttpRequest, obj: Agent | None = None) -> Any:
+        return {} if obj else {"slug": ["name"]}
+
+    def render_change_form(self, request: Any, context: dict[str, Any], *args: Any, **kwargs: Any) -> Any:
+        if (agent := kwargs.get("obj")) and Agent.objects.usable_by(request.user).filter(pk=agent.pk).exists():
+            context["try_url"] = reverse("chat", query={"agent": agent.slug, "details": 1})
+        return super().render_change_form(request, context, *args, **kwargs)
+
+
+@admin.register(Agent)
+class AgentAdmin(PickableAdmin):
     inlines = [ToolInline, MiddlewareInline, ProviderInline]
     fieldsets = [
         (None, {"fields": ["name", "slug", "backend", "model", "vision", "instructions", "only_for"]}),
@@ -92,33 +113,15 @@ class AgentAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
     list_display = ["name", "backend", "model", "vision", "only_for"]
     search_fields = ["name", "model"]
 
-    class Media:
-        js = [Script("js/admin.js", type="module")]
-
     def get_queryset(self, request: HttpRequest) -> QuerySet[Agent]:
-        return super().get_queryset(request).prefetch_related("groups")
-
-    def get_readonly_fields(self, request: HttpRequest, obj: Agent | None = None) -> list[str]:
-        return ["slug"] if obj else []
-
-    def get_prepopulated_fields(self, request: HttpRequest, obj: Agent | None = None) -> Any:
-        return {} if obj else {"slug": ["name"]}
-
-    @admin.display(description=_("open to"))
-    def only_for(self, agent: Agent) -> str:
-        return ", ".join(group.name for group in agent.groups.all()) or str(_("Everyone"))
+        return super().get_queryset(request).filter(mode="").select_related("backend")
 
     def render_change_form(self, request: Any, context: dict[str, Any], *args: Any, **kwargs: Any) -> Any:
         if agent := kwargs.get("obj"):
-            saved = Agent.objects.filter(pk=agent.pk)  # After a failed save, `agent` holds what was posted.
-            context["outline"] = outline(saved.get())
-            if saved.usable_by(request.user).exists():
-                context["try_url"] = reverse("chat", query={"agent": agent.slug, "details": 1})
+            context["outline"] = outline(
+                Agent.objects.get(pk=agent.pk)
+            )  # After a failed save, it holds what was posted.
         return super().render_change_form(request, context, *args, **kwargs)
-
-    def save_related(self, request: HttpRequest, form: Any, formsets: Any, change: bool) -> None:
-        super().save_related(request, form, formsets, change)
-        form.instance.groups.set(form.cleaned_data["only_for"])
 
     def get_urls(self) -> list[URLPattern]:
         offers = self.admin_site.admin_view(require_POST(self.offers_view))

@@ -207,6 +207,31 @@ class Migration(migrations.Migration):
                         verbose_name="output schema",
                     ),
                 ),
+                (
+                    "mode",
+                    models.CharField(
+                        blank=True,
+                        choices=[
+                            ("round-robin", "Round robin: each speaks in turn"),
+                            ("moderated", "Moderated: a model picks the next speaker"),
+                            ("compare", "Compare: all answer at once, side by side"),
+                        ],
+                        max_length=20,
+                        verbose_name="mode",
+                    ),
+                ),
+                (
+                    "rounds",
+                    models.PositiveSmallIntegerField(
+                        default=1,
+                        help_text="For each message. A round has as many turns as the team has members.",
+                        validators=[
+                            django.core.validators.MinValueValidator(1),
+                            django.core.validators.MaxValueValidator(10),
+                        ],
+                        verbose_name="rounds",
+                    ),
+                ),
                 ("changed_at", models.DateTimeField(auto_now=True)),
                 (
                     "groups",
@@ -215,8 +240,22 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 (
+                    "moderator",
+                    models.ForeignKey(
+                        blank=True,
+                        help_text="Its model picks the speakers of a moderated team. Blank takes the first member's.",
+                        limit_choices_to={"mode": ""},
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="catalog.agent",
+                        verbose_name="moderator",
+                    ),
+                ),
+                (
                     "backend",
                     models.ForeignKey(
+                        null=True,
                         on_delete=django.db.models.deletion.PROTECT,
                         related_name="agents",
                         to="catalog.backend",
@@ -234,6 +273,95 @@ class Migration(migrations.Migration):
             model_name="access",
             name="agent",
             field=models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, to="catalog.agent"),
+        ),
+        migrations.CreateModel(
+            name="Team",
+            fields=[],
+            options={
+                "verbose_name": "team",
+                "verbose_name_plural": "teams",
+                "proxy": True,
+                "indexes": [],
+                "constraints": [],
+            },
+            bases=("catalog.agent",),
+        ),
+        migrations.CreateModel(
+            name="Collection",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "slug",
+                    models.SlugField(
+                        help_text="Letters, digits, - and _. Only admins see it.", unique=True, verbose_name="name"
+                    ),
+                ),
+                (
+                    "search",
+                    models.CharField(
+                        choices=[
+                            ("joined", "By keywords and by meaning"),
+                            ("keyword", "By keywords only, with no embedding model"),
+                            ("vector", "By meaning only"),
+                        ],
+                        default="joined",
+                        max_length=10,
+                        verbose_name="search",
+                    ),
+                ),
+                (
+                    "model",
+                    models.CharField(
+                        blank=True, help_text="As the backend names it.", max_length=200, verbose_name="embedding model"
+                    ),
+                ),
+                (
+                    "backend",
+                    models.ForeignKey(
+                        blank=True,
+                        help_text="It gets every passage and every question. Blank uses a built-in model for English, which runs on this server and is downloaded from huggingface.co once (23 MB).",
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="catalog.backend",
+                        verbose_name="embeddings from",
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "collection",
+                "verbose_name_plural": "collections",
+                "ordering": ["slug"],
+            },
+        ),
+        migrations.CreateModel(
+            name="Member",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("position", models.PositiveSmallIntegerField(default=0, verbose_name="position")),
+                (
+                    "agent",
+                    models.ForeignKey(
+                        limit_choices_to={"mode": ""},
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="catalog.agent",
+                        verbose_name="agent",
+                    ),
+                ),
+                (
+                    "team",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="members", to="catalog.agent"
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "member",
+                "verbose_name_plural": "members",
+                "ordering": ["position", "pk"],
+                "default_permissions": (),
+            },
         ),
         migrations.CreateModel(
             name="Middleware",
@@ -258,6 +386,28 @@ class Migration(migrations.Migration):
                         on_delete=django.db.models.deletion.PROTECT,
                         related_name="+",
                         to="catalog.backend",
+                    ),
+                ),
+                (
+                    "collection",
+                    models.ForeignKey(
+                        blank=True,
+                        editable=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="catalog.collection",
+                    ),
+                ),
+                (
+                    "delegate",
+                    models.ForeignKey(
+                        blank=True,
+                        editable=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="catalog.agent",
                     ),
                 ),
                 (
@@ -306,6 +456,28 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 (
+                    "collection",
+                    models.ForeignKey(
+                        blank=True,
+                        editable=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="catalog.collection",
+                    ),
+                ),
+                (
+                    "delegate",
+                    models.ForeignKey(
+                        blank=True,
+                        editable=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="catalog.agent",
+                    ),
+                ),
+                (
                     "server",
                     models.ForeignKey(
                         blank=True,
@@ -324,6 +496,25 @@ class Migration(migrations.Migration):
                 "abstract": False,
                 "default_permissions": (),
             },
+        ),
+        migrations.CreateModel(
+            name="Readers",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("collection", models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, to="catalog.collection")),
+                ("group", models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, to="auth.group")),
+            ],
+            options={
+                "verbose_name": "readers",
+                "verbose_name_plural": "readers",
+            },
+        ),
+        migrations.AddField(
+            model_name="collection",
+            name="groups",
+            field=models.ManyToManyField(
+                editable=False, related_name="collections", through="catalog.Readers", to="auth.group"
+            ),
         ),
         migrations.CreateModel(
             name="Tool",
@@ -351,6 +542,28 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 (
+                    "collection",
+                    models.ForeignKey(
+                        blank=True,
+                        editable=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="catalog.collection",
+                    ),
+                ),
+                (
+                    "delegate",
+                    models.ForeignKey(
+                        blank=True,
+                        editable=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="catalog.agent",
+                    ),
+                ),
+                (
                     "server",
                     models.ForeignKey(
                         blank=True,
@@ -373,5 +586,9 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="access",
             constraint=models.UniqueConstraint(fields=("agent", "group"), name="one_access_per_group"),
+        ),
+        migrations.AddConstraint(
+            model_name="readers",
+            constraint=models.UniqueConstraint(fields=("collection", "group"), name="one_reading_per_group"),
         ),
     ]

@@ -1,39 +1,51 @@
-"""An agent, and who may use it."""
+"""An agent or a team, and who may use it. They share a table, since people pick both alike."""
 
 from datetime import datetime
 from functools import cached_property, lru_cache
-from typing import Self
+from typing import Any, Self
 from zlib import crc32
 
 from django.contrib.auth.models import Group, User
 from django.core.exceptions import ValidationError
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
-from django.db.models import Q
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
 import agents
-from agents import telemetry
 from agents.agent import MAX_RESULT_CHARACTERS, MAX_ROUNDS
-from chatapp.catalog import schemas
+from agents.teams import team
+from chatapp.catalog import building, schemas
 from chatapp.catalog.configured import SettingError
-from chatapp.catalog.models.services import Backend
+from chatapp.catalog.models.services import Backend, rebuild_agents
+
+MODES = {
+    "round-robin": _("Round robin: each speaks in turn"),
+    "moderated": _("Moderated: a model picks the next speaker"),
+    "compare": _("Compare: all answer at once, side by side"),
+}
 
 
 class AgentQuerySet(models.QuerySet["Agent"]):
     def usable_by(self, user: User) -> Self:
         if user.is_superuser:
             return self
-        return self.filter(Q(access=None) | Q(access__group__user=user)).distinct()
+        closed = Access.objects.exclude(agent__in=Access.objects.filter(group__user=user).values("agent")).values(
+            "agent"
+        )
+        # A team is open only to those who may use all who are in it.
+        return self.exclude(pk__in=closed).exclude(moderator__in=closed).exclude(members__agent__in=closed)
+
+    def barred_to(self, user: User) -> frozenset[str]:
+        return frozenset(self.exclude(pk__in=self.usable_by(user)).values_list("slug", flat=True))
 
     def current(self, slug: str, user: User | None = None) -> "Agent":
         """The agent as it is now, from memory if it has not changed. A stack is only ever saved with its agent."""
-        if not (rows := list(self.filter(slug=slug).order_by().values_list("pk", "changed_at", "access"))):
+        if not (rows := list(self.filter(slug=slug).order_by().values_list("pk", "changed_at", "access", "mode"))):
             raise Agent.DoesNotExist
-        pk, changed_at, is_limited = rows[0]
+        pk, changed_at, is_limited, is_team = rows[0]
         # This runs for each message, and an agent that is open to all can do without the costlier query.
-        if user and is_limited and not self.usable_by(user).filter(pk=pk).exists():
+        if user and (is_limited or is_team) and not self.usable_by(user).filter(pk=pk).exists():
             raise Agent.DoesNotExist
         return _load(pk, changed_at)
 
@@ -53,7 +65,7 @@ class Agent(models.Model):
         max_length=4000,
         help_text=_("Offered in a new conversation, one on each line."),
     )
-    backend = models.ForeignKey(Backend, models.PROTECT, related_name="agents", verbose_name=_("backend"))
+    backend = models.ForeignKey(Backend, models.PROTECT, null=True, related_name="agents", verbose_name=_("backend"))
     model = models.CharField(
         _("model"), max_length=200, blank=True, help_text=_("As the backend names it. Most remote agents have none.")
     )
@@ -97,6 +109,23 @@ class Agent(models.Model):
         validators=[schemas.validate],
         help_text=_("A JSON Schema. A reply that does not fit it is repaired once, or fails."),
     )
+    mode = models.CharField(_("mode"), max_length=20, blank=True, choices=MODES)
+    rounds = models.PositiveSmallIntegerField(
+        _("rounds"),
+        default=1,
+        validators=[MinValueValidator(1), MaxValueValidator(team.MAX_ROUNDS)],
+        help_text=_("For each message. A round has as many turns as the team has members."),
+    )
+    moderator = models.ForeignKey(
+        "self",
+        models.PROTECT,
+        null=True,
+        blank=True,
+        related_name="+",
+        limit_choices_to={"mode": ""},
+        verbose_name=_("moderator"),
+        help_text=_("Its model picks the speakers of a moderated team. Blank takes the first member's."),
+    )
     groups = models.ManyToManyField(Group, through="Access", related_name="agents", editable=False)
     changed_at = models.DateTimeField(auto_now=True)
 
@@ -110,6 +139,10 @@ class Agent(models.Model):
     def __str__(self) -> str:
         return self.name
 
+    def save(self, **options: Any) -> None:
+        super().save(**options)
+        rebuild_agents()
+
     @property
     def picture_url(self) -> str:
         return self.picture and reverse("agent_picture", args=[self.slug], query={"v": crc32(self.picture.encode())})
@@ -119,7 +152,7 @@ class Agent(models.Model):
         return [line.strip() for line in self.starters.splitlines() if line.strip()]
 
     def clean(self) -> None:
-        if self.backend_id:
+        if self.backend:
             ignored = self.backend.connector.ignores
             if not self.model and "model" not in ignored:
                 raise ValidationError({"model": _("This is required.")})
@@ -130,35 +163,25 @@ class Agent(models.Model):
             raise ValidationError({"max_tokens": _("This leaves no room in the window for the conversation.")})
 
     @cached_property
-    def built(self) -> agents.Agent:
-        """The framework's agent for this row."""
+    def sees(self) -> bool:
+        """Whether a message to it may have images. In a team, those who cannot see get a note of each."""
+        return self.members.filter(agent__vision=True).exists() if self.mode else self.vision
+
+    @cached_property
+    def built(self) -> agents.Agent | agents.Team:
+        """The framework's agent or team for this row."""
         try:
-            return self._build()
+            return (
+                building.team(self, [member.agent for member in self.members.all()])
+                if self.mode
+                else building.agent(self)
+            )
         except ValueError as error:  # Its backend has become a remote agent since it was saved.
             raise SettingError("", str(error)) from None
 
-    def _build(self) -> agents.Agent:
-        layers = [layer.build() for layer in self.middleware.all()]
-        return agents.Agent(
-            name=self.slug,
-            connector=self.backend.build(),
-            model=self.model,
-            instructions=self.instructions,
-            options=agents.Options(
-                temperature=self.temperature, max_tokens=self.max_tokens, reasoning_effort=self.reasoning_effort or None
-            ),
-            vision=self.vision,
-            context_tokens=self.context_tokens,
-            middleware=tuple(layer for layer in layers if layer.level == "agent"),
-            providers=tuple(provider.build() for provider in self.providers.all()),
-            chat_middleware=tuple(layer for layer in layers if layer.level == "chat"),
-            function_middleware=tuple(layer for layer in layers if layer.level == "function"),
-            tools=tuple(tool.build() for tool in self.tools.all()),
-            max_rounds=self.max_rounds,
-            max_result_characters=self.max_result_characters,
-            output=schemas.output(self.output_schema) if self.output_schema.strip() else None,
-            telemetry=telemetry.from_environment(),
-        )
+    def build(self) -> agents.Agent | agents.Team:
+        """For a setting that names this row."""
+        return self.built
 
 
 @lru_cache(maxsize=256)

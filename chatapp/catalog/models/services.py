@@ -12,6 +12,11 @@ from agents.components import Connector
 from chatapp.catalog.configured import Configured
 
 
+def rebuild_agents() -> None:
+    """Call this after saving anything that an agent may have been built with."""
+    apps.get_model("catalog", "Agent").objects.update(changed_at=timezone.now())
+
+
 class Service(Configured):
     """Something outside Parley, which agents and their layers name."""
 
@@ -26,8 +31,7 @@ class Service(Configured):
 
     def save(self, **options: Any) -> None:
         super().save(**options)
-        # Any of them may have been built with it.
-        apps.get_model("catalog", "Agent").objects.update(changed_at=timezone.now())
+        rebuild_agents()
 
     @property
     def is_file_only(self) -> bool:

@@ -49,6 +49,10 @@ class Migration(migrations.Migration):
                         blank=True, help_text="Its product and its id there, if it was imported.", max_length=200
                     ),
                 ),
+                (
+                    "has_files",
+                    models.BooleanField(default=False, help_text="Without any, a run need not look for documents."),
+                ),
                 ("is_deleted", models.BooleanField(default=False)),
                 (
                     "expires_at",
@@ -84,6 +88,16 @@ class Migration(migrations.Migration):
                 ("media_type", models.CharField(max_length=100)),
                 ("width", models.PositiveIntegerField(default=0, help_text="Only an image has one.")),
                 ("height", models.PositiveIntegerField(default=0)),
+                (
+                    "reading",
+                    models.FileField(blank=True, help_text="A document's text and passages.", upload_to="attachments"),
+                ),
+                (
+                    "tokens",
+                    models.PositiveIntegerField(
+                        help_text="Of its text. 0 if it has none, and null until it is read.", null=True
+                    ),
+                ),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
                 (
                     "owner",

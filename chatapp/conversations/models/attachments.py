@@ -10,8 +10,9 @@ from django.db import DatabaseError, models
 from django.urls import reverse
 from django.utils import timezone
 
-from agents import File, Image
+from agents import File, Image, tokens
 from chatapp.conversations.models.conversations import Conversation
+from chatapp.documents import Reading
 from chatapp.pictures import Picture
 
 ATTACHMENT_SCHEME = "attachment:"
@@ -29,7 +30,7 @@ class AttachmentQuerySet(models.QuerySet["Attachment"]):
 
 
 class Attachment(models.Model):
-    """An image, or a file from a remote agent or an import. Of an image, the original is not kept."""
+    """An image, a document, or a file from a remote agent or an import. Of an image, the original is not kept."""
 
     id = models.UUIDField(primary_key=True, default=uuid4)
     owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="attachments")
@@ -39,6 +40,10 @@ class Attachment(models.Model):
     media_type = models.CharField(max_length=100)
     width = models.PositiveIntegerField(default=0, help_text="Only an image has one.")
     height = models.PositiveIntegerField(default=0)
+    reading = models.FileField(upload_to="attachments", blank=True, help_text="A document's text and passages.")
+    tokens = models.PositiveIntegerField(
+        null=True, help_text="Of its text. 0 if it has none, and null until it is read."
+    )
     created_at = models.DateTimeField(default=timezone.now)
 
     objects = AttachmentQuerySet.as_manager()
@@ -63,22 +68,42 @@ class Attachment(models.Model):
                 return UUID(part.url.removeprefix(ATTACHMENT_SCHEME))
         return None
 
-    def keep(self, name: str, content: Picture | File) -> None:
-        """Save the row and its file."""
+    def keep(self, name: str, content: Picture | File, reading: Reading | None = None) -> None:
+        """Save the row and its files."""
         self.name, self.media_type, extension = self.clean_name(name), content.media_type[:100], ""
         if isinstance(content, Picture):
             self.width, self.height = content.width, content.height
             extension = mimetypes.guess_extension(content.media_type) or ""
         self.file.save(f"{self.pk}{extension}", ContentFile(content.data), False)
         try:
+            self._take(reading)
             self.save(force_insert=True)
         except DatabaseError:  # Its conversation may just have been deleted, and no file may outlive that.
-            self.file.delete(save=False)
+            self.delete_files()
             raise
+
+    def keep_reading(self, reading: Reading | None) -> None:
+        """For a file that was not read when it came. With `None`, it cannot be."""
+        self.tokens = 0
+        self._take(reading)
+        if not Attachment.objects.filter(pk=self.pk, tokens=None).update(reading=self.reading.name, tokens=self.tokens):
+            self.reading.delete(save=False)  # It has been deleted meanwhile, or read by another run.
+            self.reading, self.tokens = Attachment.objects.filter(pk=self.pk).values_list(
+                "reading", "tokens"
+            ).first() or ("", 0)
+
+    def delete_files(self) -> None:
+        self.file.delete(save=False)
+        self.reading.delete(save=False)
+
+    def _take(self, reading: Reading | None) -> None:
+        if reading:
+            self.tokens = tokens.of_text(reading.text) + 1
+            self.reading.save(f"{self.pk}.reading", ContentFile(reading.to_bytes()), False)
 
     @staticmethod
     def clean_name(name: str) -> str:
-        return "".join(filter(str.isprintable, name))[-255:] or "image"
+        return "".join(filter(str.isprintable, name))[-255:] or "file"
 
     def read(self) -> bytes:
         with self.file.open("rb") as file:

@@ -10,8 +10,8 @@ from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext
 
+from chatapp import terms
 from chatapp.catalog.models import Agent
-from chatapp.conversations.search import terms
 
 TITLE_LENGTH = 200
 TEMPORARY_LIFETIME = timedelta(hours=24)
@@ -58,6 +58,7 @@ class Conversation(models.Model):
     place = models.CharField(max_length=10, choices=Place, default=Place.LISTED)
     folder = models.ForeignKey(Folder, models.SET_NULL, null=True, related_name="conversations")
     origin = models.CharField(max_length=200, blank=True, help_text="Its product and its id there, if it was imported.")
+    has_files = models.BooleanField(default=False, help_text="Without any, a run need not look for documents.")
     is_deleted = models.BooleanField(default=False)
     expires_at = models.DateTimeField(null=True, help_text="When it is erased, if it is deleted or temporary.")
 

@@ -6,9 +6,11 @@ from django.conf import settings
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
-from agents import Message
+from agents import Message, Progress
 from chatapp.conversations.fields import MessageField
 from chatapp.conversations.models.conversations import Conversation
+
+PICKED = "picked"
 
 
 class Status(models.TextChoices):
@@ -37,6 +39,10 @@ class Turn(models.Model):
     # What `branches` adds for a page.
     versions: Sequence[UUID] = ()
     rating: str | None = None
+    columns: "Sequence[Turn]" = ()
+    # What a page shows of a live reply besides its message.
+    blocks: Sequence[tuple[str, ...]] = ()
+    progress: Progress | None = None
 
     class Meta:
         # With the last three, a walk through the tree reads no row, and so no message.
@@ -49,6 +55,11 @@ class Turn(models.Model):
     def after(cls, parent: "Turn | None", conversation: Conversation, message: Message, status: Status) -> Self:
         depth = parent.depth + 1 if parent else 0
         return cls(message.id, conversation=conversation, parent=parent, depth=depth, message=message, status=status)
+
+    @property
+    def picked(self) -> str:
+        """The slug that was picked in the composer. A team's member, or an agent that was mentioned, has another."""
+        return str(self.message.metadata.get(PICKED, self.message.name))
 
     @property
     def is_settled(self) -> bool:

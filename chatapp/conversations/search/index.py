@@ -11,8 +11,8 @@ from django.db.models.expressions import RawSQL
 
 from agents import File, Image, Message
 from agents.cuts import safe_end
+from chatapp import terms
 from chatapp.conversations.models import SearchEntry, Turn
-from chatapp.conversations.search import terms
 
 MAX_MATCHES = 4000
 PIECE = 20_000  # A pattern holds the GIL for as long as it runs.

@@ -8,8 +8,9 @@ from django.contrib.auth.models import User
 from django.db.models import Q
 from django.utils.safestring import SafeString
 
+from chatapp import terms
 from chatapp.conversations.models import Conversation, Place, SearchEntry, Turn
-from chatapp.conversations.search import index, terms
+from chatapp.conversations.search import index
 from chatapp.conversations.search.snippets import Marker
 
 PAGE_SIZE = 20

@@ -7,7 +7,7 @@ from functools import lru_cache
 from django.utils.html import escape
 from django.utils.safestring import SafeString, mark_safe
 
-from chatapp.conversations.search import terms
+from chatapp import terms
 
 BEFORE, LENGTH = 40, 180
 STEP, OVERLAP = 200, 100

@@ -1,3 +1,4 @@
+from contextlib import suppress
 from uuid import UUID
 
 from django.db import connection
@@ -9,9 +10,11 @@ from django.utils.translation import gettext as _
 from django.views.decorators.cache import cache_control
 from django.views.decorators.http import require_http_methods, require_POST
 
-from chatapp import pictures
+from agents import File
+from chatapp import documents, pictures
 from chatapp.accounts.requests import SignedInRequest, refusal
 from chatapp.conversations.models import Attachment
+from chatapp.decoding import UnreadableError
 
 MAX_UNSENT = 200
 
@@ -21,16 +24,34 @@ def upload(request: SignedInRequest) -> HttpResponse:
     """The body is the file itself, so there is no form to parse."""
     name = Attachment.clean_name(request.GET.get("name", ""))
     if request.user.attachments.unsent().count() >= MAX_UNSENT:
-        message = _("%(name)s cannot be added while %(count)d images are unsent. Send or remove some.")
+        message = _("%(name)s cannot be added while %(count)d files are unsent. Send or remove some.")
         return refusal(message % {"name": name, "count": MAX_UNSENT}, 429)
     connection.close()  # Converting may take a while, and on PostgreSQL others may be waiting for the pool.
+    attachment, data = Attachment(owner=request.user), request.read(max(pictures.MAX_BYTES, documents.MAX_BYTES) + 1)
     try:
-        picture = pictures.normalise(request.read(pictures.MAX_BYTES + 1))
-    except pictures.UnreadableError as error:
+        content = _understood(name, data)
+    except UnreadableError as error:
         return refusal(f"{name} {error}")
-    attachment = Attachment(owner=request.user)
-    attachment.keep(name, picture)
-    return JsonResponse({"id": attachment.pk, "name": name, "url": attachment.get_absolute_url()}, status=201)
+    about = {"id": attachment.pk, "name": name, "url": attachment.get_absolute_url()}
+    if isinstance(content, documents.Reading):
+        attachment.keep(name, File(name, data=data), content)
+        about |= {"isDocument": True, "caveat": content.caveat and f"{name} {content.caveat}"}
+    else:
+        attachment.keep(name, content)
+    return JsonResponse(about, status=201)
+
+
+def _understood(name: str, data: bytes) -> pictures.Picture | documents.Reading:
+    """What is named like an image has to be one. An image under any other name is still taken as one."""
+    if name.lower().endswith(pictures.SUFFIXES):
+        return pictures.normalise(data)
+    try:
+        return documents.read(name, data)
+    except UnreadableError as error:
+        if error.args[0] == documents.NOT_A_DOCUMENT:
+            with suppress(UnreadableError):
+                return pictures.normalise(data)
+        raise
 
 
 @require_http_methods(["GET", "HEAD", "DELETE"])

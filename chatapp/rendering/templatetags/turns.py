@@ -1,4 +1,4 @@
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import cache
 
 from django import template
@@ -7,29 +7,34 @@ from django.utils.html import escape
 from django.utils.safestring import SafeString, mark_safe
 from django.utils.translation import get_language
 
-from agents import Text
+from agents import Citation, Text
 from chatapp.conversations.listing import Row
 from chatapp.conversations.models import Status, Turn
-from chatapp.rendering import parts, sidebar
+from chatapp.rendering import citations, parts, sidebar
 from chatapp.rendering.cards import with_cards
 
 register = template.Library()
 
 
 @register.simple_tag
-def rendered_parts(
-    turn: Turn, live: Sequence[parts.Blocks], locate: parts.Locate = parts.own_url
-) -> Iterator[tuple[str, SafeString, bool]]:
+def rendered_parts(turn: Turn, locate: parts.Locate = parts.own_url) -> Iterator[tuple[str, SafeString, bool]]:
     """The kind and the content of each part, and whether it may scroll.
 
-    What a person typed is shown as typed, never as Markdown. `live` has the blocks of a reply that is still streaming.
+    What a person typed is shown as typed, never as Markdown.
     """
     for index, part in enumerate(with_cards(turn.message)):
         if isinstance(part, Text) and turn.message.role == "user":
             yield "text", escape(part.text), len(part.text) + 30 * part.text.count("\n") > 300
         else:
-            blocks = live[index] if turn.status == Status.STREAMING else parts.blocks(part, locate=locate)
+            blocks = (
+                turn.blocks[index] if turn.status == Status.STREAMING else parts.finished(part, turn.message, locate)
+            )
             yield parts.kind(part), mark_safe("".join(blocks)), False
+
+
+@register.inclusion_tag("chat/sources.html")
+def sources(turn: Turn) -> dict[str, list[Citation]]:
+    return dict(zip(("cited", "others"), citations.cited_and_not(turn.message), strict=True))
 
 
 @register.simple_tag

@@ -26,12 +26,6 @@ class Migration(migrations.Migration):
                         on_delete=django.db.models.deletion.CASCADE, related_name="run", to="conversations.conversation"
                     ),
                 ),
-                (
-                    "reply",
-                    models.OneToOneField(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="conversations.turn"
-                    ),
-                ),
             ],
         ),
         migrations.CreateModel(
@@ -39,6 +33,7 @@ class Migration(migrations.Migration):
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("seq", models.PositiveIntegerField()),
+                ("reply_id", models.UUIDField()),
                 ("updates", models.TextField()),
                 (
                     "run",

@@ -41,9 +41,9 @@ export function handleActions({ composer, outbox, transcript, send, stop, comman
       });
     },
 
-    regenerate(button, turn) {
+    regenerate(button, turn, insists = false) {
       if (!isIdle()) return;
-      command({ type: "retry", agent: composer.agent, turn });
+      command({ type: "retry", agent: composer.agent, turn, insists });
       composer.focus();
     },
 
@@ -51,6 +51,16 @@ export function handleActions({ composer, outbox, transcript, send, stop, comman
       if (!isIdle()) return;
       transcript.holdSwitch(button);
       switchTo(button.value);
+    },
+
+    choose: (button) => isIdle() && switchTo(button.value),
+
+    cite(button) {
+      const source = button.closest("article").querySelector(`[data-source="${button.value}"]`);
+      source.open = true;
+      source.parentElement.closest("details")?.setAttribute("open", "");
+      source.firstElementChild.focus({ preventScroll: true });
+      source.scrollIntoView({ block: "nearest" });
     },
 
     async rate(button, turn) {
@@ -69,7 +79,7 @@ export function handleActions({ composer, outbox, transcript, send, stop, comman
     const button = target.closest("[data-do]");
     if (!button || (detail > 1 && button.dataset.do !== "switch")) return;
     try {
-      await actions[button.dataset.do](button, button.closest("article").id.replace("turn-", ""));
+      await actions[button.dataset.do](button, button.closest("article")?.id.replace("turn-", ""));
     } catch ({ message }) {
       alertUser(message);
     }
@@ -78,6 +88,6 @@ export function handleActions({ composer, outbox, transcript, send, stop, comman
   document.getElementById("other-agents").addEventListener("click", ({ target }) => {
     if (!target.value || !isIdle()) return;
     composer.agent = target.value;
-    actions.regenerate(target, toRegenerate);
+    actions.regenerate(target, toRegenerate, true);
   });
 }

@@ -1,4 +1,4 @@
-// Images for the next message: picked, pasted or dropped, and uploaded at once.
+// Images and documents for the next message: picked, pasted or dropped, and uploaded at once.
 
 import { alertUser, clearAlerts } from "./alerts.js";
 import { csrfToken, request } from "./http.js";
@@ -6,21 +6,21 @@ import { gettext } from "./i18n.js";
 
 export class Attachments {
   #list = document.getElementById("previews");
-  #items = []; // In the order of attaching. Each has its `row`, and its `image` once that is uploaded.
+  #items = []; // In the order of attaching. Each has its `row`, and its `file` once that is uploaded.
   #url;
   #draft;
   #limits;
-  #whyNot;
+  #whyNoImages;
 
-  constructor(form, draft, limits, whyNot) {
+  constructor(form, draft, limits, whyNoImages) {
     this.#url = form.dataset.upload;
     this.#draft = draft;
     this.#limits = limits;
-    this.#whyNot = whyNot;
-    this.restore(draft.images);
+    this.#whyNoImages = whyNoImages;
+    this.restore(draft.files);
 
     const input = form.querySelector("input[type=file]");
-    form.elements.attach.addEventListener("click", () => (whyNot() ? alertUser(whyNot()) : input.click()));
+    form.elements.attach.addEventListener("click", () => input.click());
     const addPicked = () => {
       if (input.files.length) this.#add([...input.files]);
       input.value = "";
@@ -45,10 +45,10 @@ export class Attachments {
   }
 
   get isUploading() {
-    return this.#items.some(({ image }) => !image);
+    return this.#items.some(({ file }) => !file);
   }
 
-  // Resolves once nothing is uploading: to false if an image was refused or removed meanwhile.
+  // Resolves once nothing is uploading: to false if a file was refused or removed meanwhile.
   async settled() {
     while (this.isUploading) {
       const outcomes = await Promise.all(this.#items.map(({ upload = true }) => upload));
@@ -58,25 +58,26 @@ export class Attachments {
   }
 
   take() {
-    const { images } = this.#draft;
+    const { files } = this.#draft;
     this.#items = [];
     this.#changed();
-    return images;
+    return files;
   }
 
-  restore(images) {
-    const items = images.map((image) => this.#item(image.name));
-    items.forEach((item, index) => this.#arrived(item, images[index]));
+  restore(files) {
+    const items = files.map((file) => this.#item(file.name));
+    items.forEach((item, index) => this.#arrived(item, files[index]));
     this.#items.unshift(...items);
     this.#changed();
   }
 
   #add(files) {
     clearAlerts();
-    if (this.#whyNot()) return alertUser(this.#whyNot());
     for (const file of files) {
-      if (this.#items.length >= this.#limits.images) {
-        alertUser(gettext("%(name)s was left out: a message takes up to %(count)s images.", { name: file.name, count: this.#limits.images }));
+      if (file.type.startsWith("image/") && this.#whyNoImages()) {
+        alertUser(this.#whyNoImages());
+      } else if (this.#items.length >= this.#limits.files) {
+        alertUser(gettext("%(name)s was left out: a message takes up to %(count)s files.", { name: file.name, count: this.#limits.files }));
       } else if (file.size > this.#limits.file) {
         alertUser(gettext("%(name)s is larger than the limit of %(size)s MB.", { name: file.name, size: this.#limits.file / 2 ** 20 }));
       } else {
@@ -90,7 +91,7 @@ export class Attachments {
 
   #item(name) {
     const item = { row: document.getElementById("preview").content.firstElementChild.cloneNode(true) };
-    item.row.title = name;
+    item.row.title = item.row.querySelector("bdi").textContent = name;
     item.row.querySelector("button").ariaLabel = gettext("Remove %(name)s", { name });
     item.row.querySelector("button").addEventListener("click", () => this.#remove(item));
     return item;
@@ -112,6 +113,7 @@ export class Attachments {
     });
     if (xhr.status === 201) {
       this.#arrived(item, xhr.response);
+      if (xhr.response.caveat) alertUser(xhr.response.caveat);
       this.#changed();
     } else if (this.#items.includes(item)) {
       const cause = xhr.status === 413 ? gettext("%(name)s is too large for this server.", file) : gettext("%(name)s could not be uploaded. Try again.", file);
@@ -121,22 +123,23 @@ export class Attachments {
     return xhr.status === 201;
   }
 
-  #arrived(item, image) {
-    item.image = image;
-    Object.assign(item.row.querySelector("img"), { src: image.url, alt: image.name });
+  #arrived(item, file) {
+    item.file = file;
+    item.row.querySelector(file.isDocument ? "img" : ".document").remove();
+    if (!file.isDocument) Object.assign(item.row.querySelector("img"), { src: file.url, alt: file.name });
     item.row.querySelector("progress").remove();
   }
 
   #remove(item) {
     this.#items.splice(this.#items.indexOf(item), 1);
     item.xhr?.abort();
-    if (item.image) request(item.image.url, { method: "DELETE" }).catch(() => {}); // Else it expires by itself.
+    if (item.file) request(item.file.url, { method: "DELETE" }).catch(() => {}); // Else it expires by itself.
     this.#changed();
   }
 
   #changed() {
     this.#list.replaceChildren(...this.#items.map(({ row }) => row));
-    this.#draft.images = this.#items.flatMap(({ image }) => image ?? []);
+    this.#draft.files = this.#items.flatMap(({ file }) => file ?? []);
     this.#draft.saveSoon();
   }
 }

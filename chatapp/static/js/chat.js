@@ -8,6 +8,7 @@ import { replyEnded } from "./details.js";
 import { Draft } from "./draft.js";
 import { takeStrandedEdits } from "./editor.js";
 import { gettext } from "./i18n.js";
+import "./mentions.js";
 import { offer } from "./offers.js";
 import "./options.js";
 import { Outbox } from "./outbox.js";
@@ -24,7 +25,7 @@ const state = JSON.parse(document.getElementById("state").textContent);
 addEventListener("pagehide", () => keepEdits({ all: true }));
 const draft = new Draft(state.user, state.seq ? state.conversation : "new");
 const transcript = new Transcript(state.seq, state.tails, replyEnded);
-let stopped = null; // The reply for which Stop was last pressed.
+let stopped = null; // The reply for which Stop was last sent. Until the run ends, it is sent for each that follows.
 let isSwitching = false;
 let hasLeft = false;
 
@@ -42,17 +43,17 @@ const composer = new Composer(draft, state.limits, { onSend: send, onStop: stop 
 const outbox = new Outbox(draft, {
   transcript,
   send: (command) => connection.send(command),
-  giveBack: (text, images) => composer.restore(text, images),
+  giveBack: (text, files) => composer.restore(text, files),
 });
 // A first message that was still on its way when the page was left keeps its conversation.
 const conversation = draft.outbox[0]?.command.conversation ?? state.conversation;
 
-function command(fields, images) {
-  outbox.add({ conversation, ...fields }, images);
+function command(fields, files) {
+  outbox.add({ conversation, ...fields }, files);
 }
 
-function send(message, images) {
-  command({ type: "send", existing: transcript.seq > 0, temporary: composer.isTemporary, ...message }, images);
+function send(message, files) {
+  command({ type: "send", existing: transcript.seq > 0, temporary: composer.isTemporary, ...message }, files);
 }
 
 function switchTo(turn) {
@@ -80,7 +81,9 @@ function receive(frame) {
     if (frame.busy) connection.catchUp();
   } else if (frame.type !== "current") {
     if (!transcript.apply(frame)) return connection.catchUp();
-    if (isSwitching && frame.type === "snapshot") [composer.agent, isSwitching] = [transcript.lastSpeaker, false];
+    if (isSwitching && frame.type === "snapshot") [composer.agent, isSwitching] = [transcript.lastPicked, false];
+    if (!transcript.liveTurn || frame.type !== "grew") stopped = stopped === transcript.liveTurn ? stopped : null;
+    else if (stopped && stopped !== transcript.liveTurn) stop();
     keepEdits();
     if (frame.type === "snapshot" && !transcript.seq) return leaveDeleted();
     if (frame.row) placeCurrent(conversation, frame.row);

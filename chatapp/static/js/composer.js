@@ -77,9 +77,9 @@ export class Composer {
     stop.hidden = !isStreaming;
   }
 
-  restore(text, images) {
+  restore(text, files) {
     this.#text.value = [text, this.#text.value].filter(Boolean).join("\n\n");
-    this.#attachments.restore(images);
+    this.#attachments.restore(files);
     this.#remember();
   }
 
@@ -124,9 +124,6 @@ export class Composer {
     document.getElementById("notice").hidden = !notice;
     document.querySelector("#notice span").textContent = notice;
     this.#text.placeholder = gettext("Message %(agent)s", { agent: this.#picker.selectedOptions[0].text });
-    const { attach } = this.#form.elements;
-    attach.classList.toggle("off", Boolean(this.#whyNoImages));
-    attach.title = this.#whyNoImages ?? attach.ariaLabel;
   }
 
   #remember() {
@@ -157,8 +154,8 @@ export class Composer {
       if (!allArrived) return;
     }
     const text = this.#pastes.text.toWellFormed();
-    const message = { agent: this.agent, text, images: this.#draft.images.map(({ id }) => id) };
-    if (!text.trim() && !message.images.length) return;
+    const message = { agent: this.agent, text, files: this.#draft.files.map(({ id }) => id) };
+    if (!text.trim() && !message.files.length) return;
     clearAlerts();
     if (!this.fits(message)) return;
     this.#text.value = this.#draft.text = "";

@@ -7,7 +7,7 @@ import { PREFIX, stored } from "./storage.js";
 
 export class Draft {
   text = "";
-  images = [];
+  files = [];
   outbox = [];
   agent = null;
   isTemporary = false;
@@ -31,7 +31,7 @@ export class Draft {
   }
 
   get isEmpty() {
-    return !this.text && !this.images.length && !this.outbox.length && !this.notice;
+    return !this.text && !this.files.length && !this.outbox.length && !this.notice;
   }
 
   // Writing a long text on every keystroke would make typing lag.
@@ -70,7 +70,7 @@ export class Draft {
     if (!other) return;
     storage.removeItem(key);
     this.text = [this.text, other.text].filter(Boolean).join("\n\n");
-    this.images.push(...other.images);
+    this.files.push(...other.files);
     this.outbox.push(...other.outbox);
     this.agent = other.agent;
     this.isTemporary ||= other.isTemporary;

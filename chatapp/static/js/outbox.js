@@ -30,8 +30,8 @@ export class Outbox {
     return this.#items.length > 0 || this.#isReplying;
   }
 
-  add(command, images = []) {
-    this.#items.push({ command: { id: newId(), time_zone: TIME_ZONE, ...command }, images, at: Date.now() });
+  add(command, files = []) {
+    this.#items.push({ command: { id: newId(), time_zone: TIME_ZONE, ...command }, files, at: Date.now() });
     this.#page.transcript.scrollToEnd();
     this.flush();
     this.#changed();
@@ -84,7 +84,7 @@ export class Outbox {
 
   #takeBack(item) {
     this.#items.splice(this.#items.indexOf(item), 1);
-    if (item.command.type === "send") this.#page.giveBack(item.command.text, item.images);
+    if (item.command.type === "send") this.#page.giveBack(item.command.text, item.files);
     this.#changed();
   }
 
@@ -100,7 +100,7 @@ export class Outbox {
   #row(item, inFlight) {
     const row = document.getElementById("waiting").content.firstElementChild.cloneNode(true);
     const { type, allow, text = type === "retry" ? gettext("Retry") : allow ? gettext("Allow") : gettext("Deny") } = item.command;
-    row.querySelector("span").textContent = text.slice(0, 200) || item.images.map(({ name }) => name).join(", ");
+    row.querySelector("span").textContent = text.slice(0, 200) || item.files.map(({ name }) => name).join(", ");
     row.querySelector("button").hidden = inFlight || Boolean(item.command.replaces); // In flight, it may be stored already.
     row.className = Date.now() - item.at < 100 ? "new" : "";
     row.querySelector("button").addEventListener("click", () => {

@@ -12,7 +12,7 @@ const ANNOUNCEMENTS = { streaming: gettext("The reply has begun."), waiting: get
 export class Transcript {
   #root = document.getElementById("transcript");
   #scroller = new Scroller(this.#root.parentElement, document.getElementById("to-end"));
-  #tails; // The HTML of the last block of each part of the live reply. A patch may give only its new ending.
+  #tails; // The HTML of the last block of each part of each live reply. A patch may give only its new ending.
   #onEnd;
   #held = null; // The switch between versions that was pressed last, and where it was.
 
@@ -25,16 +25,20 @@ export class Transcript {
     loadMoreIn(this.#root, this.#root.parentElement, (insert) => this.#scroller.keepingPlace(insert));
   }
 
-  get lastTurn() {
-    return this.#root.lastElementChild?.id.replace("turn-", "");
+  // The last reply, or the one that the conversation would go on from, of those side by side.
+  get #last() {
+    const last = this.#root.lastElementChild;
+    return last?.matches(".columns") ? last.querySelector("[data-chosen] > article") : last;
   }
 
-  get lastSpeaker() {
-    return this.#root.lastElementChild?.dataset.speaker;
+  get lastPicked() {
+    return this.#last?.dataset.picked;
   }
 
   get liveTurn() {
-    return this.#root.lastElementChild?.dataset.status === "streaming" ? this.lastTurn : null;
+    const last = this.#root.lastElementChild;
+    const live = last?.matches(".columns") ? last.querySelector("article[data-status=streaming]") : last;
+    return live?.dataset.status === "streaming" ? live.id.replace("turn-", "") : null;
   }
 
   // False if something was missed, so that a snapshot is needed.
@@ -54,10 +58,9 @@ export class Transcript {
     });
     this.seq = frame.seq;
     if (isSnapshot) this.#restoreSwitch();
-    if (wasLive !== this.liveTurn) {
-      const last = this.#root.lastElementChild;
-      announce(ANNOUNCEMENTS[last?.dataset.status] ?? gettext("The reply has ended."));
-      if (!this.liveTurn) this.#onEnd(last);
+    if (wasLive !== this.liveTurn && !(frame.turn && this.liveTurn)) {
+      announce(ANNOUNCEMENTS[this.liveTurn ? "streaming" : this.#last?.dataset.status] ?? gettext("The reply has ended."));
+      if (!this.liveTurn) this.#onEnd(this.#last);
     }
     return true;
   }
@@ -102,7 +105,7 @@ export class Transcript {
     this.#held = null;
   }
 
-  #replace({ html, tails = [] }) {
+  #replace({ html, tails = {} }) {
     const fresh = parse(html);
     // Earlier turns that have been scrolled into view stay, if they lead up to the snapshot.
     const first = fresh.querySelector("article");
@@ -115,23 +118,25 @@ export class Transcript {
   #begin({ parent, html }) {
     while (this.#root.lastChild && this.#root.lastChild.id !== `turn-${parent}`) this.#root.lastChild.remove();
     this.#root.append(...parse(html).children);
-    this.#tails = [];
+    this.#tails = {};
   }
 
-  #grow({ parts, patches, footer, status }) {
-    const article = this.#root.lastElementChild;
+  #grow({ parts, patches, footer, status, turn = this.liveTurn, speaker, then }) {
+    const article = document.getElementById(`turn-${turn}`);
     const shells = article.querySelector(".parts");
     while (shells.children.length > parts) shells.lastElementChild.remove();
-    for (const patch of patches) this.#patch(shells, patch);
+    for (const patch of patches) this.#patch(shells, (this.#tails[turn] ??= []), patch);
     if (footer !== undefined) morphChildren(article.querySelector(":scope > footer"), [...parse(footer).childNodes]);
     if (status) article.dataset.status = status;
+    if (speaker) article.firstElementChild.textContent = speaker;
+    if (then) this.#root.append(...parse(then).children);
   }
 
-  #patch(shells, { part, block, html, drop, shell }) {
+  #patch(shells, tails, { part, block, html, drop, shell }) {
     if (shell && shells.children[part]) shells.children[part].replaceWith(parse(shell));
     else if (shell) shells.append(parse(shell));
-    if (drop !== undefined) html[0] = this.#tails[part].slice(0, this.#tails[part].length - drop) + html[0];
-    this.#tails[part] = html.at(-1);
+    if (drop !== undefined) html[0] = tails[part].slice(0, tails[part].length - drop) + html[0];
+    tails[part] = html.at(-1);
     const content = shells.children[part].querySelector("[data-part]") ?? shells.children[part];
     morphChildren(content, [...parse(html.join("")).children], content.children[block] ?? null);
   }

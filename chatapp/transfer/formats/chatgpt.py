@@ -9,11 +9,11 @@ import msgspec
 from django.utils.translation import gettext as _
 
 from agents import Part, Text, Thought
+from agents.quoting import fenced
 from chatapp.conversations.models import Place, Status
 from chatapp.transfer.chats import Chat, Node, arranged, when
 from chatapp.transfer.formats import loose
 from chatapp.transfer.formats.loose import Table, key, string, table, tables
-from chatapp.transfer.markdown import fenced
 
 PRODUCT = "ChatGPT"
 

@@ -52,6 +52,7 @@ class StoredSettings(Struct):
     instructions: str
     prompts: list[StoredPrompt] = []
     folders: list[str] = []
+    memories: list[str] = []
 
 
 class _Error(Struct):
@@ -63,6 +64,26 @@ class _Summary(Struct):
     covers: int
 
 
+class _Seat(Struct):
+    name: str
+    turn: Annotated[int, Meta(ge=0)]
+
+
+class _Citation(Struct, forbid_unknown_fields=True):
+    number: int
+    source: str
+    text: str
+    page: int | None = None
+    section: str = ""
+    url: Annotated[str, Meta(pattern=r"^(?:/(?:attachments|documents)/[-0-9a-f]{36}/)?\Z")] = ""
+
+
+class _Files(Struct):
+    whole: list[str] = []
+    searched: list[str] = []
+    unread: list[str] = []
+
+
 class _Metadata(Struct):
     """The keys that a page or a later turn relies on."""
 
@@ -71,6 +92,10 @@ class _Metadata(Struct):
     window: Window | None = None
     summary: _Summary | None = None
     redacted: dict[str, str] = {}
+    team: _Seat | msgspec.UnsetType = msgspec.UNSET
+    beside: str = ""
+    citations: list[_Citation] = []
+    files: _Files | None = None
 
 
 def check_format(value: dict[str, Any]) -> None:

@@ -123,10 +123,10 @@ def test_deleting_a_group_cannot_open_its_agent_to_everyone(admin_client, catalo
 
 def test_admins_see_nothing_of_other_peoples_conversations(admin_client, send, ann):
     opening = send("A private matter")
-    conversation = opening.reply.conversation
+    conversation = opening.conversation
     assert re.findall(r"/admin/conversations/(\w+)/", admin_client.get("/admin/").text) == ["feedback"] * 2
     assert "private matter" not in admin_client.get(f"/admin/auth/user/{ann.pk}/delete/").text
-    own, turn = conversation.get_absolute_url(), f"/turns/{opening.reply.pk}/"
+    own, turn = conversation.get_absolute_url(), f"/turns/{opening.replies[0].pk}/"
     for path in (own, f"{own}share/", f"{own}markdown/", f"{turn}earlier/", f"{turn}later/", f"{turn}text/"):
         assert admin_client.get(path).status_code == 404
     for path in (f"{own}delete/", f"{own}restore/", f"{own}change/", f"{own}share/", f"{turn}feedback/"):

@@ -9,6 +9,7 @@ import pytest
 from agents.mcp import Stdio
 from chatapp.catalog import document
 from chatapp.catalog.configured import SettingError
+from chatapp.catalog.dumping import dump
 from chatapp.catalog.models import Agent, Backend, McpServer
 from tests import mcp_server
 
@@ -53,7 +54,7 @@ def helper():
 def test_a_file_gives_an_agent_its_tools_and_layers_and_its_dump_gives_the_same_without_secrets(monkeypatch):
     monkeypatch.setenv("HOME", "/somewhere")
     apply(FULL)
-    agent, dumped = helper(), document.dump()
+    agent, dumped = helper(), dump()
     assert [tool.approval for tool in agent.tools] == [True, True, True]
     assert agent.tools[2].server == Stdio(
         sys.executable, ["-P", mcp_server.__file__], {"env": "a secret", "FROM": "/somewhere"}
@@ -62,7 +63,7 @@ def test_a_file_gives_an_agent_its_tools_and_layers_and_its_dump_gives_the_same_
     assert agent.output.schema == {"type": "object", "required": ["score"]}
     assert "a secret" not in str(dumped) + str(list(McpServer.objects.values()))
     document.apply(dumped)
-    assert (document.dump(), helper().tools, helper().chat_middleware) == (dumped, agent.tools, agent.chat_middleware)
+    assert (dump(), helper().tools, helper().chat_middleware) == (dumped, agent.tools, agent.chat_middleware)
 
 
 def test_a_layer_follows_its_backend_through_a_change_or_a_new_name_and_keeps_it_from_deletion(admin_client):
@@ -72,7 +73,7 @@ def test_a_layer_follows_its_backend_through_a_change_or_a_new_name_and_keeps_it
     form = {"slug": "renamed", "use": "openai-chat", "openai-chat-base_url": "https://new.example/v1"}
     admin_client.post(f"{spare}/change/", form)
     assert helper().chat_middleware[0].backend.base_url == "https://new.example/v1"
-    assert document.dump()["agents"]["helper"]["middleware"][0]["backend"] == "renamed"
+    assert dump()["agents"]["helper"]["middleware"][0]["backend"] == "renamed"
     assert "fallback of helper" in admin_client.post(f"{spare}/delete/", {"post": "yes"}).text
 
 

@@ -5,6 +5,7 @@ import pytest
 from agents.registry import connectors
 from chatapp.catalog import document
 from chatapp.catalog.configured import SettingError
+from chatapp.catalog.dumping import dump
 from chatapp.catalog.models import Agent, Backend
 
 pytestmark = pytest.mark.django_db
@@ -41,7 +42,7 @@ def test_what_a_backend_cannot_do_is_refused_by_name(agent, problem):
 
 def test_a_remote_agent_is_dumped_as_it_was_applied():
     apply('backend = "far", middleware = ["redact", "log"]')
-    assert document.dump()["agents"]["a"] == {
+    assert dump()["agents"]["a"] == {
         "backend": "far",
         "name": "a",
         "middleware": [{"use": "redact"}, {"use": "log"}],

@@ -9,9 +9,8 @@ from django.utils import timezone
 from agents import Text
 from chatapp.conversations.models import Attachment
 from chatapp.conversations.views import attachments
-from chatapp.runs.models import Entry
 from tests.chatapp.pictures.card import assert_is_the_card, card, saved
-from tests.chatapp.trees import erase_deleted
+from tests.chatapp.trees import entry, erase_deleted
 
 pytestmark = pytest.mark.django_db(transaction=True)  # Files go once the deletion is committed.
 
@@ -44,7 +43,7 @@ def test_only_the_owner_can_fetch_an_image(upload, client, bob, admin_client):
 
 
 def test_nobody_can_send_someone_elses_image(upload, send, bob):
-    assert "no longer on the server" in send(user=bob, images=[UUID(upload().json()["id"])]).message
+    assert "no longer on the server" in send(user=bob, files=[UUID(upload().json()["id"])]).message
 
 
 def test_a_refusal_names_the_file_and_stores_nothing(upload):
@@ -55,7 +54,7 @@ def test_a_refusal_names_the_file_and_stores_nothing(upload):
 
 
 def test_unsent_images_are_limited_and_expire(upload, send, monkeypatch):
-    send(images=[UUID(upload().json()["id"])])
+    send(files=[UUID(upload().json()["id"])])
     monkeypatch.setattr(attachments, "MAX_UNSENT", 1)
     unsent = upload().json()["id"]
     assert "unsent" in upload().json()["error"]
@@ -66,7 +65,7 @@ def test_unsent_images_are_limited_and_expire(upload, send, monkeypatch):
 
 def test_removing_a_preview_deletes_its_file_but_a_sent_image_stays(upload, send, client):
     sent, unsent = upload().json(), upload().json()
-    send(images=[UUID(sent["id"])])
+    send(files=[UUID(sent["id"])])
     file = Path(Attachment.objects.get(pk=unsent["id"]).file.path)
     client.delete(sent["url"])
     client.delete(unsent["url"])
@@ -76,14 +75,14 @@ def test_removing_a_preview_deletes_its_file_but_a_sent_image_stays(upload, send
 
 @pytest.mark.parametrize("what", ["conversation", "user"])
 def test_deleting_leaves_no_row_and_no_file(upload, send, client, admin_client, ann, what):
-    opening = send(images=[UUID(upload().json()["id"])])
-    Entry.of(opening.run, 2, [Text("Live words")]).save()
+    opening = send(files=[UUID(upload().json()["id"])])
+    entry(opening, 2, Text("Live words")).save()
     file = Path(Attachment.objects.get().file.path)
     assert file.exists()
     if what == "user":
         admin_client.post(f"/admin/auth/user/{ann.pk}/delete/", {"post": "yes"})
     else:
-        client.post(f"/c/{opening.reply.conversation_id}/delete/")
+        client.post(f"/c/{opening.conversation.pk}/delete/")
         erase_deleted()
     tables = [*apps.get_app_config("conversations").get_models(), *apps.get_app_config("runs").get_models()]
     assert [table for table in tables if table.objects.exists()] == []

@@ -7,22 +7,16 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.django import TestCase
 
-from agents import Text, fold
 from chatapp.conversations import branches, erasure
-from chatapp.conversations.models import Attachment, Conversation, SearchEntry, Status, Turn
+from chatapp.conversations.models import Attachment, Conversation, SearchEntry, Turn
 from chatapp.pictures import Picture
 from chatapp.runs import questions
 from chatapp.runs.opening import open_run
 from chatapp.runs.protocol import Retry
 from chatapp.runs.snapshots import catch_up
-from tests.chatapp.trees import erase_deleted, say, shown, talk
+from tests.chatapp.trees import end, erase_deleted, say, shown, talk
 
 pytestmark = pytest.mark.django_db
-
-
-def end(opening, text):
-    opening.run.end(fold(opening.reply.message, [Text(text)]), Status.COMPLETE, opening.event.seq + 1)
-    return opening
 
 
 def texts(html):
@@ -45,8 +39,8 @@ class TestAnyTree(TestCase):
 
 def test_an_edit_keeps_the_images_and_leaves_the_old_branch_whole(send, ann):
     (image := Attachment(owner=ann)).keep("a.png", Picture(b"pixels", "image/png", 1, 1))
-    first = end(send("One", images=[image.pk]), "Uno")
-    conversation = first.reply.conversation
+    first = end(send("One", files=[image.pk]), "Uno")
+    conversation = first.conversation
     end(send("Two", conversation=conversation.pk), "Dos")
     edited = end(send("Eins", conversation=conversation.pk, replaces=first.question.pk), "Ja")
     assert edited.asked.images == first.asked.images != []

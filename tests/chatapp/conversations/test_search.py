@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 from hypothesis.extra.django import TestCase
 
 from agents import Text, Thought
-from chatapp.conversations.search import index, results, terms
+from chatapp import terms
+from chatapp.conversations.search import index, results
 from tests.chatapp.trees import erase_deleted, say, talk
 
 pytestmark = pytest.mark.django_db

@@ -5,55 +5,57 @@ import pytest
 from django.utils import timezone
 
 from agents import Progress, Text, Thought
-from chatapp.conversations.models import Status, Turn
+from chatapp.conversations.models import Turn
 from chatapp.runs.journal import store
 from chatapp.runs.models import Entry, Run
 from chatapp.runs.protocol import Current
 from chatapp.runs.snapshots import catch_up
+from tests.chatapp.trees import end, entry
 
 pytestmark = pytest.mark.django_db(transaction=True)  # A foreign key is checked at the commit.
 
 
 def stored(opening):
-    turn = Turn.objects.get(pk=opening.reply.pk)
+    turn = Turn.objects.get(pk=opening.replies[0].pk)
     return turn.status, turn.message.parts
 
 
 def test_a_snapshot_holds_every_stored_word_and_its_number(send, ann):
     opening = send()
-    store([Entry.of(opening.run, 2, [Progress("Loading"), Text("One ")]), Entry.of(opening.run, 3, [Text("two")])])
-    snapshot = catch_up(ann, opening.reply.conversation_id, 1)
+    store([entry(opening, 2, Progress("Loading"), Text("One ")), entry(opening, 3, Text("two"))])
+    snapshot = catch_up(ann, opening.conversation.pk, 1)
     assert snapshot.seq == 3
-    assert "One two" in snapshot.tails[0]
-    assert snapshot.tails[0] in snapshot.html
-    assert catch_up(ann, opening.reply.conversation_id, 3) == Current()
+    (tail,) = snapshot.tails[opening.replies[0].pk]
+    assert "One two" in tail
+    assert tail in snapshot.html
+    assert catch_up(ann, opening.conversation.pk, 3) == Current()
 
 
 def test_a_snapshot_says_what_the_reply_is_waiting_for(send, ann):
     opening = send()
-    store([Entry.of(opening.run, 2, [Progress("Downloading", 0.5)])])
-    assert "Downloading" in catch_up(ann, opening.reply.conversation_id, 0).html
+    store([entry(opening, 2, Progress("Downloading", 0.5))])
+    assert "Downloading" in catch_up(ann, opening.conversation.pk, 0).html
 
 
 def test_someone_elses_conversation_looks_like_none_at_all(send, bob):
-    assert catch_up(bob, send("Private").reply.conversation_id, 1).html == ""
+    assert catch_up(bob, send("Private").conversation.pk, 1).html == ""
 
 
 def test_an_interrupted_run_keeps_its_words_and_its_old_writer_can_add_none(send, ann):
     opening = send()
-    store([Entry.of(opening.run, 2, [Thought("Hm"), Text("One")])])
+    store([entry(opening, 2, Thought("Hm"), Text("One"))])
     Run.objects.get().interrupt()
-    assert store([Entry.of(opening.run, 3, [Text(" late")])]) == [False]
-    assert not opening.run.end(opening.reply.message, Status.COMPLETE, 4)
+    assert store([entry(opening, 3, Text(" late"))]) == [False]
+    assert not end(opening)
     assert stored(opening) == ("interrupted", (Thought("Hm"), Text("One")))
-    assert catch_up(ann, opening.reply.conversation_id, 2).seq == 3
+    assert catch_up(ann, opening.conversation.pk, 2).seq == 3
     assert not Entry.objects.exists()
 
 
 def test_a_deleted_conversation_does_not_fail_anothers_words(send):
     before, deleted, after = send(), send(), send()
-    deleted.reply.conversation.delete()
-    entries = [Entry.of(opening.run, 2, [Text("Word")]) for opening in (before, deleted, after)]
+    deleted.conversation.delete()
+    entries = [entry(opening, 2, Text("Word")) for opening in (before, deleted, after)]
     assert store(entries) == [True, False, True]
     assert Entry.objects.count() == 2
 

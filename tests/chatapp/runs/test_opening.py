@@ -3,17 +3,12 @@ from uuid import uuid4
 
 import pytest
 
-from agents import Text, fold
 from chatapp.catalog.models import Backend
 from chatapp.conversations import branches, hearing
-from chatapp.conversations.models import Conversation, Status, Turn
+from chatapp.conversations.models import Conversation, Turn
 from chatapp.runs.opening import open_run
 from chatapp.runs.protocol import Accepted, Malformed, Retry, decode
-
-
-def end(opening, text="Hello."):
-    opening.run.end(fold(opening.reply.message, [Text(text)]), Status.COMPLETE, opening.event.seq + 1)
-    return opening.reply
+from tests.chatapp.trees import end
 
 
 def test_a_message_is_stored_exactly_and_titles_its_conversation(send):
@@ -32,7 +27,7 @@ def test_sending_twice_stores_once_during_the_reply_and_after_it(send):
 
 
 def test_a_conversation_has_one_reply_at_a_time(send):
-    assert send(conversation=send().reply.conversation_id).busy
+    assert send(conversation=send().conversation.pk).busy
 
 
 def test_nobody_writes_into_someone_elses_conversation(send, bob):
@@ -48,8 +43,7 @@ def test_nobody_writes_into_someone_elses_conversation(send, bob):
         ({"agent": "private"}, "no longer available"),
         ({"existing": True}, "has been deleted"),
         ({"agent": "absent"}, "no longer available"),
-        ({"images": [uuid4()]}, "no longer on the server"),
-        ({"images": [uuid4()], "agent": "plain"}, "Plain cannot see images"),
+        ({"files": [uuid4()]}, "no longer on the server"),
     ],
 )
 def test_a_refused_message_leaves_nothing_behind(send, fields, message):
@@ -69,7 +63,7 @@ def test_a_retry_is_a_sibling_and_history_follows_the_shown_branch(send, ann):
     conversation = first.conversation_id
     second = end(open_run(ann, Retry(uuid4(), conversation, "helper", first.pk)), "Second try")
     assert second.parent_id == first.parent_id
-    latest = send("More", conversation=conversation).reply
+    latest = send("More", conversation=conversation).replies[0]
     history = hearing.history(latest, "helper")
     assert [message.text for message in asyncio.run(history.since(2))] == ["More"]
     assert [message.text for message in asyncio.run(history.since(0))] == ["Question", "Second try", "More"]

@@ -9,9 +9,17 @@ from chatapp import database
 from chatapp.catalog import document
 from chatapp.catalog.configured import SettingError
 
+NOUNS = {
+    "backends": "backend",
+    "mcp_servers": "MCP server",
+    "collections": "collection",
+    "agents": "agent",
+    "teams": "team",
+}
+
 
 class Command(BaseCommand):
-    help = "Create or update backends, MCP servers and agents from a TOML file. Either all of it applies, or none."
+    help = "Create or update what a TOML file describes. Either all of it applies, or none."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("file", type=Path)
@@ -27,5 +35,5 @@ class Command(BaseCommand):
             raise CommandError(f"{file} is not UTF-8, as TOML has to be. Save it as UTF-8.") from None
         except (tomllib.TOMLDecodeError, SettingError) as error:
             raise CommandError(f"{file}: {error}") from None
-        backends, servers, agents = (len(table.get(key, ())) for key in ("backends", "mcp_servers", "agents"))
-        self.stdout.write(f"Applied {backends} backend(s), {servers} MCP server(s) and {agents} agent(s).")
+        counts = [f"{len(table[key])} {noun}(s)" for key, noun in NOUNS.items() if table.get(key)]
+        self.stdout.write(f"Applied {', '.join(counts) or 'the file'}.")

@@ -27,11 +27,11 @@ def empty_store(tmp_path, monkeypatch):
 @pytest.fixture
 def own_worker(monkeypatch):
     """The test starts a worker of its own, which sees the test's environment and may be killed."""
-    monkeypatch.setattr(process, "_current", None)
+    monkeypatch.setattr(process, "_workers", {})
     yield
-    if process._current and not process._current.retired:
+    for worker in (worker for worker in process._workers.values() if not worker.retired):
         with suppress(ProcessLookupError):
-            os.kill(process._current.pid, signal.SIGKILL)
+            os.kill(worker.pid, signal.SIGKILL)
 
 
 @pytest.fixture(scope="session")

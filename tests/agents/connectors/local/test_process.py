@@ -25,7 +25,7 @@ from tests.agents.connectors.local.replies import STORY, first_word, stream
 async def serve():
     reply = stream(STORY, max_tokens=5000)
     await first_word(reply)
-    print(process._current.pid, flush=True)
+    print(process._workers["replies"].pid, flush=True)
     await asyncio.Event().wait()
 
 uvloop.run(serve())
@@ -56,24 +56,24 @@ async def test_a_cancelled_reply_stops_computing(message):
     reply = stream(message, max_tokens=5000)
     while not getattr(await anext(reply), "label", "Writing").startswith(("Writing", "Reading", "Looking")):
         pass
-    before = cpu_seconds(process._current.pid)
+    before = cpu_seconds(process._workers["replies"].pid)
     with pytest.raises(TimeoutError):
         async with asyncio.timeout(0):
             [update async for update in reply]
     await asyncio.sleep(1.5)
-    assert cpu_seconds(process._current.pid) - before < 0.75
+    assert cpu_seconds(process._workers["replies"].pid) - before < 0.75
 
 
 async def test_a_cold_start_costs_the_server_almost_no_time(own_worker):
     before = time.process_time()
     await ask(STORY, max_tokens=20)
-    assert time.process_time() - before < cpu_seconds(process._current.pid) / 10
+    assert time.process_time() - before < cpu_seconds(process._workers["replies"].pid) / 10
 
 
 async def test_a_worker_that_dies_fails_its_reply_and_is_replaced(own_worker):
     reply = stream(STORY, max_tokens=5000)
     await first_word(reply)
-    os.kill(process._current.pid, signal.SIGKILL)
+    os.kill(process._workers["replies"].pid, signal.SIGKILL)
     with pytest.raises(BackendError) as raised:
         [update async for update in reply]
     assert raised.value.cause is Cause.UNAVAILABLE
@@ -83,7 +83,7 @@ async def test_a_worker_that_dies_fails_its_reply_and_is_replaced(own_worker):
 async def test_an_idle_worker_gives_its_memory_back_but_a_busy_one_stays(own_worker, monkeypatch):
     monkeypatch.setattr(process, "IDLE_SECONDS", 0.05)
     assert (await ask(STORY, max_tokens=20)).metadata["finish"] == "length"
-    await eventually(lambda: has_ended(process._current.pid))
+    await eventually(lambda: has_ended(process._workers["replies"].pid))
     assert (await ask("Hello", max_tokens=2)).text
 
 

@@ -74,8 +74,8 @@ async def test_a_stopped_download_is_carried_on_by_the_next_reply(hub):
 
 async def test_a_killed_download_and_the_remains_of_a_conversion_do_no_harm(hub, empty_store):
     reply = await half_download(hub)
-    os.kill(process._current.pid, signal.SIGKILL)
-    await eventually(lambda: process._current.retired)
+    os.kill(process._workers["replies"].pid, signal.SIGKILL)
+    await eventually(lambda: process._workers["replies"].retired)
     await reply.aclose()
     [converted] = empty_store.glob(".partial/*/converted")
     (converted / "decoder.onnx").write_text("half")

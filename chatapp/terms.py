@@ -43,14 +43,19 @@ def fold(text: str) -> str:
     return unicodedata.normalize("NFC", _ODD_LETTER.sub(lambda letter: _PLAIN[letter[0]], bare))
 
 
-def of(text: str) -> list[str]:
-    """Each word once. In a script without spaces, a term begins at every character and is two long."""
+def each(text: str) -> list[str]:
+    """The words, in order. In a script without spaces, a term begins at every character and is two long."""
     if text.isascii():
-        return [word[:MAX_LENGTH] for word in dict.fromkeys(_ASCII_WORD.findall(text.lower()))]
-    found: dict[str, None] = {}
+        return list(_ASCII_WORD.findall(text.lower()))
+    found: list[str] = []
     for run, word in _WORD.findall(fold(text)):
-        found |= dict.fromkeys([run[at : at + 2] for at in range(len(run))] if run else [word[:MAX_LENGTH]])
-    return list(found)
+        found += [run[at : at + 2] for at in range(len(run))] if run else [word]
+    return found
+
+
+def of(text: str) -> list[str]:
+    """Each term once."""
+    return [word[:MAX_LENGTH] for word in dict.fromkeys(each(text))]
 
 
 def words(query: str) -> list[str]:

@@ -1,0 +1,5 @@
+"""Agents that answer together."""
+
+from agents.teams.team import Mode, Team
+
+__all__ = ["Mode", "Team"]

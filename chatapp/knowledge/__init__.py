@@ -1,0 +1,1 @@
+"""The documents of collections and of conversations, and finding passages in them."""

@@ -1,0 +1,32 @@
+"""Embeddings as they are stored: of length 1, and in two bytes for each number."""
+
+import asyncio
+import math
+import struct
+from collections.abc import Sequence
+from typing import TypeVar
+
+from agents import BackendError, Cause, Request
+from agents.components import Connector
+from agents.embedding import MAX_TEXTS, embed
+from agents.updates import SideUsage
+
+T = TypeVar("T")
+
+
+async def of(
+    request: Request, connector: Connector, model: str, texts: Sequence[str]
+) -> tuple[list[bytes], list[SideUsage]]:
+    rows, used = await embed(request, connector, model, texts)
+    return await asyncio.to_thread(lambda: list(map(_packed, rows))), used
+
+
+def portions(items: Sequence[T]) -> list[Sequence[T]]:
+    """Each as many as one call takes."""
+    return [items[start : start + MAX_TEXTS] for start in range(0, len(items), MAX_TEXTS)]
+
+
+def _packed(row: list[float]) -> bytes:
+    if not math.isfinite(length := math.hypot(*row) or 1):
+        raise BackendError(Cause.UNREADABLE, "A vector holds something that is no number.")
+    return struct.pack(f"<{len(row)}e", *[value / length for value in row])

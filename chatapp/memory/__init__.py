@@ -1,0 +1,1 @@
+"""The facts that agents with the `memory` provider keep about each person."""
