@@ -6,7 +6,7 @@ KERNEL_ENV := .tools/semantic-kernel
 PEERS := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/parley-bench
 CHAINLIT ?= $(PEERS)/chainlit
 
-.PHONY: run run-semantic-kernel install install-semantic-kernel lint test test-postgres test-install test-semantic-kernel test-programs test-peers bench bench-framework bench-connectors bench-size browser
+.PHONY: run run-semantic-kernel install install-semantic-kernel lint test test-postgres test-install test-semantic-kernel test-programs test-peers bench bench-framework bench-connectors bench-size bench-knowledge browser
 
 run: $(UV)
 	$(UV) sync --frozen --inexact $(EXTRAS) --no-dev --compile-bytecode
@@ -65,6 +65,10 @@ bench-connectors: install-semantic-kernel .tools/copilot
 bench-size: install browser
 	$(BIN)/python -m tests.benchmarks.size
 	$(BIN)/python -m tests.benchmarks.page
+
+bench-knowledge: install
+	test -d /usr/share/doc/python3/html || apt-get install -qq python3-doc
+	$(BIN)/python -m tests.benchmarks.knowledge
 
 # The system's Chromium if there is one or we may install it, and Playwright's otherwise.
 browser: install

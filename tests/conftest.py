@@ -9,7 +9,7 @@ from tests.model_service import ModelService
 from tests.remote_services.a2a import A2AServer
 from tests.remote_services.entra import Entra
 from tests.remote_services.studio import Studio
-from tests.site import CATALOG, SHOP, Site
+from tests.site import CATALOG, CREW, SHOP, Site
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -109,6 +109,21 @@ def shop(shared_shop, model):
     shared_shop.mcp.record.write_text("")
     yield shared_shop
     assert "Traceback" not in shared_shop.log
+
+
+@pytest.fixture(scope="session")
+def shared_crew(tmp_path_factory, model_service):
+    site = Site(tmp_path_factory.mktemp("crew"))
+    site.apply(CATALOG.format(url=model_service.url) + CREW)
+    yield site.start()
+    site.kill()
+
+
+@pytest.fixture
+def crew(shared_crew, model):
+    """A running site with a team of each mode, and an agent that has a memory and a collection."""
+    yield shared_crew
+    assert "Traceback" not in shared_crew.log
 
 
 @pytest.fixture

@@ -2,8 +2,9 @@
 
 import asyncio
 import json
+import re
 import threading
-from collections import deque
+from collections import defaultdict, deque
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -20,6 +21,14 @@ _PATHS = {
     "/v1beta/models/{model}:streamGenerateContent": gemini,
     "/api/chat": ollama,
 }
+_EMBEDDING_PATHS = (
+    "/v1/embeddings",
+    "/openai/v1/embeddings",
+    "/api/embed",
+    "/v1beta/models/{model}:batchEmbedContents",
+)
+TOPICS = [("cat", "kitten"), ("holiday", "vacation"), ("car", "automobile")]
+"""An embedding counts a text's words on each of these, so a word finds its synonym."""
 DROP = object()
 """A step: cut the connection."""
 
@@ -112,6 +121,7 @@ class ModelService(Loopback):
         routes = [web.post("/v1/moderations", self._moderate), web.get("/api/tags", self._models)]
         routes += [web.get(f"{root}/models", self._models) for root in ("/v1", "/v1beta", "/openai/v1")]
         routes += [web.get("/v1/models/{model}", self._model)]
+        routes += [web.post(path, self._embed) for path in _EMBEDDING_PATHS]
         super().__init__(routes + [web.post(path, partial(self._complete, api)) for path, api in _PATHS.items()])
         self.url = f"{self.origin}/v1"
 
@@ -120,11 +130,13 @@ class ModelService(Loopback):
         self.listing = None
         self.moderations = []
         self.moderation = None
-        self._scripts = deque()
+        self.embedded = []
+        self.embedding = lambda texts: None
+        self._scripts = defaultdict(deque)
 
-    def will(self, *steps):
-        """Script the next call. A string is text, a dict is a delta, and a number is a pause in seconds."""
-        self._scripts.append(steps)
+    def will(self, *steps, model=None):
+        """Script the next call, or that to a model. A string is text, a dict a delta, and a number seconds of pause."""
+        self._scripts[model].append(steps)
 
     async def _models(self, request):
         self.calls.append(Call(request.headers, {}))
@@ -148,6 +160,24 @@ class ModelService(Loopback):
         results = [{"flagged": flag, "categories": {"violence": flag}} for flag in flags]
         return await _write(request, self.moderation or Raw(200, [json.dumps({"results": results})]))
 
+    async def _embed(self, request):
+        """A test may set `embedding` to a function of the texts that gives a whole response, a gate or nothing."""
+        body = await request.json()
+        texts = body.get("input") or [item["content"]["parts"][0]["text"] for item in body["requests"]]
+        if isinstance(step := self.embedding(texts), Raw):
+            return await _write(request, step)
+        while step and not step.is_set():
+            await asyncio.sleep(0.01)
+        self.embedded += texts
+        self.embedding_request = (request.path, body)
+        rows = [[0.1, *(sum(map(re.findall(r"\w+", text.lower()).count, topic)) for topic in TOPICS)] for text in texts]
+        if request.path.startswith("/v1beta"):
+            return web.json_response({"embeddings": [{"values": row} for row in rows]})
+        if request.path.startswith("/api"):
+            return web.json_response({"embeddings": rows, "prompt_eval_count": 7})
+        data = [{"index": index, "embedding": row} for index, row in enumerate(rows)]
+        return web.json_response({"data": data[::-1], "usage": {"prompt_tokens": 7}})
+
     async def _complete(self, api, request):
         _, port = request.transport.get_extra_info("peername")
         self.calls.append(call := Call(request.headers, await request.json(), api, request.path_qs, port))
@@ -155,7 +185,8 @@ class ModelService(Loopback):
             api.check(call)
         except Refusal as refusal:
             return await _write(request, error(refusal.status, refusal.message))
-        steps = self._scripts.popleft() if self._scripts else ("Hello", " there.")
+        scripts = self._scripts[call.model] or self._scripts[None]
+        steps = scripts.popleft() if scripts else ("Hello", " there.")
         try:
             if steps and isinstance(steps[0], Raw):
                 return await _write(request, steps[0])

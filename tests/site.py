@@ -63,6 +63,41 @@ tools = [
 middleware = ["redact", {{ use = "guard", phrases = ["project falcon"], message = "Not here." }}]
 """
 
+CREW = """
+[collections.handbook]
+backend = "lab"
+model = "embedder"
+
+[agents.critic]
+name = "Critic"
+description = "Finds faults."
+backend = "lab"
+model = "sharp"
+tools = [{ use = "calculator", approval = true }]
+
+[agents.librarian]
+name = "Librarian"
+backend = "lab"
+model = "large"
+providers = [{ use = "knowledge", collection = "handbook", passages = 3 }, "memory"]
+
+[teams.panel]
+name = "Panel"
+members = ["helper", "critic"]
+
+[teams.debate]
+name = "Debate"
+members = ["helper", "critic"]
+mode = "moderated"
+moderator = "plain"
+rounds = 2
+
+[teams.duel]
+name = "Duel"
+members = ["helper", "critic"]
+mode = "compare"
+"""
+
 # Signing in is slow by design, so sessions are made ahead. The sign-in form has tests of its own.
 ACCOUNTS = """
 import json, uuid

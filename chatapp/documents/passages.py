@@ -1,11 +1,11 @@
-"""Cutting a text into passages, at its own joints."""
+"""Cutting a text into passages, at its own joints, and never inside a number that `redact` has to recognise."""
 
 import re
-from bisect import bisect_right
 from collections.abc import Iterator
 
 from msgspec.structs import replace
-from semantic_text_splitter import MarkdownSplitter, TextSplitter
+
+from agents.cuts import safe_end, shortened
 
 from . import keywords
 from .reading import Passage
@@ -14,7 +14,7 @@ from .sheet import Sheet
 LENGTH = 1000
 """In characters. The built-in embedding model reads about this much."""
 OVERLAP = 150
-MAX_SECTION = 200
+MAX_TITLE = 100
 
 _FENCE_OR_HEADING = re.compile(r"^(?:(`{3,}|~{3,})|(#{1,6}) +(.+))", re.MULTILINE)
 _CELL_BREAK = re.compile(r"[,;\t|]")
@@ -29,24 +29,34 @@ def of(sheet: Sheet, name: str) -> Iterator[Passage]:
 
 
 def _plain(text: str) -> Iterator[tuple[str, str]]:
-    return ((piece, "") for piece in TextSplitter(LENGTH, OVERLAP).chunks(text))
+    """A cut inside a paragraph goes back a little, so that the sentence across it is whole in one of the two."""
+    start = 0
+    while start + LENGTH < len(text):
+        end = safe_end(text, start + LENGTH, start)
+        yield text[start:end].strip("\n"), ""
+        start = end if text[end - 2 : end] == "\n\n" else safe_end(text, end - OVERLAP, end - 2 * OVERLAP)
+    yield text[start:].strip("\n"), ""
 
 
 def _sections(text: str) -> Iterator[tuple[str, str]]:
-    """Each passage with the heading that it stands under. A heading alone is none, since the next one names it."""
-    starts, titles, fence = [0], [""], ""
+    """Each passage with the headings that it stands under."""
+    titles: dict[int, str] = {}
+    start, fence = 0, ""
     for found in _FENCE_OR_HEADING.finditer(text):
         if found[1]:
             fence = "" if fence and found[1].startswith(fence) else fence or found[1]
         elif not fence:
-            starts.append(found.start())
-            titles.append(found[3].strip(" #¶").replace("`", "")[:MAX_SECTION])
-    pieces = MarkdownSplitter(LENGTH, OVERLAP).chunk_indices(text)
-    for (start, piece), following in zip(pieces, [*pieces[1:], None], strict=False):
-        at = bisect_right(starts, start)
-        is_heading = starts[at - 1] == start and titles[at - 1] and "\n" not in piece and len(piece) < MAX_SECTION
-        if not (is_heading and following and bisect_right(starts, following[0]) == at):
-            yield piece, titles[at - 1]
+            level, body = len(found[2]), text[start : found.start()]
+            if "\n" in body.strip() or level <= max(titles, default=level):  # Else the next one names this heading.
+                yield from _under(titles, body)
+            titles = {at: title for at, title in titles.items() if at < level}
+            titles[level], start = found[3].strip(" #¶").replace("`", ""), found.start()
+    yield from _under(titles, text[start:])
+
+
+def _under(titles: dict[int, str], body: str) -> Iterator[tuple[str, str]]:
+    section = " › ".join(shortened(title, MAX_TITLE) for title in list(titles.values())[-3:])
+    return ((piece, section) for piece, _section in _plain(body))
 
 
 def _rows(text: str) -> Iterator[tuple[str, str]]:

@@ -82,4 +82,4 @@ def _scaled(scores: Scores) -> Scores:
     if not known.any():
         return scores
     floor = float(scores[known].min()) * 0.999 if known.all() else 0.0
-    return (np.maximum(scores - floor, 0) / max(float(scores.max()) - floor, 1e-9)).astype(np.float32)
+    return np.asarray(np.maximum(scores - floor, 0) / max(float(scores.max()) - floor, 1e-9), np.float32)

@@ -21,7 +21,7 @@ MENTIONED = ""
 
 # Code is passed over, and so are addresses and the decorators of code that was pasted without a fence.
 _MENTION = re.compile(
-    r"```.*?(?:```|\Z)|`[^`\n]*+`|@(?<![^\s(]@)([-\w]{1,100}+)(?![(/@]|\.\w|\s*+\n\s*+(?:def|class|async) )", re.DOTALL
+    r"```.*?(?:```|\Z)|`[^`\n]*+`|@(?<![^\s(]@)([-\w]{1,100}+)(?![(/@]|\.\w| *+\n\s*+(?:def|class|async) )", re.DOTALL
 )
 
 

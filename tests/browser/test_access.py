@@ -9,6 +9,7 @@ from playwright.sync_api import expect
 from tests.browser.chat_page import PHONE
 from tests.browser.conftest import LAUNCH
 from tests.chatapp.pictures.card import card, saved
+from tests.documents import filler, upload
 from tests.model_service import Gate, calling, error, words
 from tests.samples import sample
 
@@ -124,6 +125,25 @@ def test_axe_finds_nothing_in_the_first_run_or_in_admin(new_site, shop, open_cha
     for path in [*lists, *forms, "catalog", f"auth/user/{admin.id}/change", f"auth/user/{admin.id}/delete"]:
         assert page.goto(f"{shop.url}/admin/{path}/").ok
         audit(page)
+
+
+@THEMES
+def test_axe_finds_nothing_with_teams_documents_and_memories(crew, open_chat, model, audit, options):
+    chat = open_chat(admin := crew.person(admin=True), "/?agent=duel", **options)
+    model.will("It says so [1].")
+    chat.attach(upload("long.md", filler(400).encode()))
+    chat.send("What of paragraph 7?")
+    chat.button("Source 1").click()
+    chat.attach(upload("a.txt", b"Text"))
+    expect(chat.page.locator("#previews li:not(:has(progress))")).to_have_count(1)
+    chat.composer.press_sequentially("@")
+    expect(chat.button("Continue from this")).to_be_visible()
+    audit(chat.page)
+    admin.request("POST", "/settings/memories/", data={"text": "Has a cat"})
+    pages = ["catalog/team", "catalog/team/add", "catalog/collection/1/change", "knowledge/document"]
+    for path in ["settings/memories", *(f"admin/{page}" for page in pages if options != PHONE)]:
+        assert chat.page.goto(f"{crew.url}/{path}/").ok
+        audit(chat.page)
 
 
 def test_a_screen_reader_hears_once_that_a_reply_began_and_once_that_it_ended(chat, model):

@@ -7,7 +7,7 @@ from django.core.cache import cache
 from chatapp.catalog import document
 from chatapp.runs.opening import open_run
 from chatapp.runs.protocol import Send
-from tests.site import CATALOG, PASSWORD
+from tests.site import CATALOG, CREW, PASSWORD
 
 
 @pytest.fixture(autouse=True)
@@ -18,6 +18,11 @@ def _forget_rate_limits():
 @pytest.fixture
 def catalog(db, model):
     document.apply(tomllib.loads(CATALOG.format(url=model.url)))
+
+
+@pytest.fixture
+def teams(catalog):
+    document.apply(tomllib.loads(CREW))
 
 
 @pytest.fixture

@@ -14,7 +14,8 @@ from openai.types.chat.completion_create_params import CompletionCreateParamsStr
 from openai.types.responses.response_create_params import ResponseCreateParamsStreaming
 from typing_extensions import get_type_hints, is_typeddict
 
-from agents import Agent, Image, Message, Options
+from agents import Agent, Image, Message, Options, Request
+from agents.embedding import embed
 from tests.backends import OWN
 from tests.model_service import calling
 
@@ -103,6 +104,26 @@ async def test_a_request_to_gemini_is_what_its_sdk_would_send(model):
     assert (model.calls[2].path, camel(model.calls[2].body)) == (model.calls[1].path, camel(body))
     parts = [part for chunk in chunks for part in chunk.parts]
     assert [part.text or part.function_call.args for part in parts[:4]] == ["hm", "Let me ", "see.", {"a": 1}]
+
+
+async def test_a_request_for_embeddings_is_what_each_sdk_would_send_and_they_read_the_same_answer(model):
+    async def ours(use):
+        rows, _ = await embed(Request(messages=(), model=""), BACKENDS[use].connector(model), "small", ["cat", "car"])
+        return rows, model.embedding_request
+
+    async with openai.AsyncOpenAI(base_url=model.url, api_key="key") as client:
+        answer = await client.embeddings.create(model="small", input=["cat", "car"], encoding_format="float")
+    del model.embedding_request[1]["encoding_format"]  # It is the API's default, and not the SDK's.
+    rows = [item.embedding for item in sorted(answer.data, key=lambda item: item.index)]
+    assert (rows, model.embedding_request) == await ours("openai-chat")
+
+    async with genai.Client(
+        api_key="key", http_options={"base_url": model.origin, "api_version": "v1beta"}
+    ).aio as client:
+        answer = await client.models.embed_content(model="small", contents=["cat", "car"])
+    for item in model.embedding_request[1]["requests"]:
+        del item["content"]["role"]  # It is optional, and means nothing here.
+    assert ([item.values for item in answer.embeddings], model.embedding_request) == await ours("gemini")
 
 
 async def test_anthropics_sdk_reads_the_fake_service(model):

@@ -42,11 +42,11 @@ def test_an_edit_keeps_the_images_and_leaves_the_old_branch_whole(send, ann):
     first = end(send("One", files=[image.pk]), "Uno")
     conversation = first.conversation
     end(send("Two", conversation=conversation.pk), "Dos")
-    edited = end(send("Eins", conversation=conversation.pk, replaces=first.question.pk), "Ja")
-    assert edited.asked.images == first.asked.images != []
+    edited = end(send("Eins", conversation=conversation.pk, replaces=first.parent.pk), "Ja")
+    assert edited.parent.message.images == first.parent.message.images != []
     assert shown(conversation) == ["Eins", "Ja"]
     assert conversation.title == "Eins"
-    branches.show(first.question)
+    branches.show(first.parent)
     assert shown(conversation) == ["One", "Uno", "Two", "Dos"]
 
 

@@ -7,9 +7,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import ExifTags, Image, ImageDraw, PngImagePlugin
 
+from chatapp.decoding import DAMAGED
 from chatapp.pictures import MAX_PICTURE_BYTES, MAX_SIDE, UnreadableError
 from chatapp.pictures.conversion import convert
-from chatapp.pictures.picture import DAMAGED, NOT_AN_IMAGE
+from chatapp.pictures.picture import NOT_AN_IMAGE
 from tests.chatapp.pictures.card import STRUCTURE, assert_is_the_card, card, saved
 from tests.samples import sample
 

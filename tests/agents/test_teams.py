@@ -1,0 +1,129 @@
+import asyncio
+from contextlib import aclosing
+
+import pytest
+
+from agents import BackendError, Message, RefusedError, Team, Text, Tool, ToolResult, User, calls
+from agents.context.title import Title
+from agents.middleware.guard import Guard
+from agents.middleware.redact import Redact
+from agents.tools.agent import Delegate
+from tests.model_service import Gate, calling, error
+
+
+def pay(amount: int) -> str:
+    return f"Paid {amount}."
+
+
+@pytest.fixture
+def ann(new_agent):
+    return new_agent(model="ann", tools=[Tool.of(pay, approval=True)])
+
+
+@pytest.fixture
+def bob(new_agent):
+    return new_agent(name="bob", model="bob")
+
+
+async def test_a_round_waits_for_an_approval_and_goes_on_from_the_stored_reply(ann, bob, model):
+    team = Team(members=[bob, ann], rounds=2)
+    model.will(calling("pay", {"amount": 5}), model="ann")
+    first, waiting = await team.run("Pay")
+    decided = calls.decide(Message.from_json(waiting.to_json()), "call_1", allow=True, by="me")
+    rest = await team.run("Pay", first, reply=decided)
+    assert [reply.name for reply in rest] == ["ann", "bob", "ann"]
+    assert ToolResult("call_1", "Paid 5.") in rest[0].parts
+    assert "Paid" not in str(model.calls[3].body)
+
+
+async def test_a_failure_ends_a_round_but_not_the_other_columns(ann, bob, model):
+    for _ in range(2):
+        model.will(error(400, "No"), model="ann")
+    with pytest.raises(BackendError):
+        await Team(members=[ann, bob]).run("Hi")
+    failed, answered = await Team(members=[ann, bob], mode="compare").run("Hi")
+    assert "rejected" in failed.metadata["error"]["explanation"]
+    assert answered.text == "Hello there."
+
+
+async def test_closing_the_stream_stops_every_column(ann, bob, model):
+    for _ in range(2):
+        model.will("Word", Gate())
+    spoken = 0
+    async with aclosing(Team(members=[ann, bob], mode="compare").stream("Hi")) as stream:
+        async for _reply, update in stream:
+            if (spoken := spoken + isinstance(update, Text)) == 2:
+                break
+    assert [await asyncio.to_thread(call.hung_up.wait, 20) for call in model.calls] == [True, True]
+
+
+async def test_a_teams_layers_cover_every_member_and_the_moderator(ann, bob, model):
+    team = Team(
+        members=[ann, bob],
+        mode="moderated",
+        instructions="Be kind.",
+        chat_middleware=[Redact()],
+        middleware=[Guard(phrases=["falcon"])],
+    )
+    model.will("bob")
+    await team.run("I am eve@example.com")
+    assert len(model.calls) == 3
+    assert all("Be kind." in call.messages[0][1] and "eve@" not in str(call.body) for call in model.calls)
+    with pytest.raises(RefusedError):
+        await team.run("About Falcon")
+    assert len(model.calls) == 3
+
+
+async def test_a_question_that_a_later_speaker_refused_is_not_sent_again(ann, model):
+    history = [Message.user("Falcon"), Message("ann", (Text("Yes"),)), Message("bob", metadata={"withheld": True})]
+    await ann.run("More", history=history)
+    assert "Falcon" not in str(model.calls[0].body)
+
+
+async def test_only_the_first_speaker_names_the_conversation(ann, bob, model):
+    replies = await Team(members=[ann, bob], providers=[Title()]).run("Hi")
+    assert ["title" in reply.metadata for reply in replies] == [True, False]
+
+
+@pytest.mark.parametrize(
+    ("fields", "problem"),
+    [({"rounds": 11}, "rounds"), ({"mode": "compare", "rounds": 2}, "rounds"), ({"mode": "x"}, "mode")],
+)
+def test_a_team_that_cannot_work_is_refused(ann, bob, fields, problem):
+    with pytest.raises(ValueError, match=problem):
+        Team(members=[ann, bob], **fields)
+    with pytest.raises(ValueError, match="name of its own"):
+        Team(members=[ann, ann])
+
+
+async def test_an_agent_as_a_tool_hears_only_its_task_and_a_call_that_needs_approval_is_denied(new_agent, ann, model):
+    model.will(calling("ask_ann", {"task": "Pay eve@example.com"}))
+    model.will(calling("pay", {"amount": 5}), model="ann")
+    model.will("I could not pay [EMAIL_1].", model="ann")
+    boss = new_agent(name="boss", tools=[Delegate(agent=ann)], chat_middleware=[Redact()])
+    reply = await boss.run("Private")
+    assert model.calls[1].messages[1:] == [("user", "Pay [EMAIL_1]")]
+    assert "needs approval" in model.calls[2].results[0]
+    assert reply.parts[1] == ToolResult("call_1", "I could not pay eve@example.com.")
+    assert reply.metadata["notices"] == ["ann called pay (denied)."]
+    alone = await new_agent().run("Hi")
+    assert reply.metadata["usage"]["output_tokens"] > 2 * alone.metadata["usage"]["output_tokens"]
+
+
+async def test_a_team_as_a_tool_reports_each_speaker_and_a_failure(new_agent, ann, bob, model):
+    model.will(calling("ask_panel", {"task": "Think"}))
+    model.will(error(400, "No"), model="bob")
+    reply = await new_agent(name="boss", tools=[Delegate(agent=Team(members=[ann, bob], name="panel"))]).run("Hi")
+    assert (reply.parts[1].outcome, reply.parts[1].text) == (
+        "failed",
+        "Hello there.\n[The agent failed. The model service rejected the request.]",
+    )
+
+
+async def test_someone_who_may_not_use_an_agent_is_not_offered_it_at_any_depth(new_agent, ann, model):
+    middle = new_agent(name="middle", tools=[Delegate(agent=ann)])
+    model.will(calling("ask_middle", {"task": "Ask Ann"}))
+    model.will(calling("ask_ann", {"task": "Tell"}))
+    await new_agent(name="boss", tools=[Delegate(agent=middle)]).run("Hi", user=User(barred=frozenset({"ann"})))
+    assert model.calls[1].tools == []
+    assert "ann" not in [call.model for call in model.calls]
