@@ -14,7 +14,7 @@ from tests.model_service import calling
 from tests.server.socket_client import Client
 from tests.site import PROJECT
 
-REFERENCE = ["configuration", "backends", "remote-agents", "built-in-model", "tools", "middleware"]
+REFERENCE = ["configuration", "backends", "remote-agents", "built-in-model", "tools", "middleware", "teams", "knowledge"]
 
 
 def read(*pages):
@@ -34,7 +34,11 @@ def test_the_toml_examples_apply(monkeypatch):
     assert [agent.built.name for agent in Agent.objects.order_by("slug")] == [
         "careful",
         "clerk",
+        "critic",
+        "editor",
         "helper",
+        "hr",
+        "panel",
         "scorer",
         "tiny",
         "travel",
@@ -82,6 +86,13 @@ def test_the_python_example_runs_without_django_and_ends_quietly(model):
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert (done.stdout, done.stderr) == ("Receipt(paid=5)\n", "")
     assert (model.calls[0].messages[0], model.calls[1].results) == (("system", "Be polite."), ["Paid 5."])
+
+
+def test_the_team_example_runs_without_django(model):
+    (example,) = examples("python", "teams")
+    code = example.replace("http://127.0.0.1:11434/v1", model.url) + "import sys; assert 'django' not in sys.modules"
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert (done.stdout, done.stderr) == ("poet: Hello there.\ncritic: Hello there.\n", "")
 
 
 def test_every_component_and_setting_is_documented():
