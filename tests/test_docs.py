@@ -14,7 +14,16 @@ from tests.model_service import calling
 from tests.server.socket_client import Client
 from tests.site import PROJECT
 
-REFERENCE = ["configuration", "backends", "remote-agents", "built-in-model", "tools", "middleware", "teams", "knowledge"]
+REFERENCE = [
+    "configuration",
+    "backends",
+    "remote-agents",
+    "built-in-model",
+    "tools",
+    "middleware",
+    "teams",
+    "knowledge",
+]
 
 
 def read(*pages):

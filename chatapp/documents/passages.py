@@ -15,9 +15,10 @@ LENGTH = 1000
 """In characters. The built-in embedding model reads about this much."""
 OVERLAP = 150
 MAX_TITLE = 100
+HEADER_WITHIN = 20
 
 _FENCE_OR_HEADING = re.compile(r"^(?:(`{3,}|~{3,})|(#{1,6}) +(.+))", re.MULTILINE)
-_CELL_BREAK = re.compile(r"[,;\t|]")
+_QUOTED = re.compile(r'"[^"]*"')
 
 
 def of(sheet: Sheet, name: str) -> Iterator[Passage]:
@@ -62,8 +63,7 @@ def _under(titles: dict[int, str], body: str) -> Iterator[tuple[str, str]]:
 def _rows(text: str) -> Iterator[tuple[str, str]]:
     """Whole rows as they were written, under the table's header, so it does not matter what separates the cells."""
     rows = [row for row in _records(text.removeprefix("sep=;\n").removeprefix("sep=,\n")) if row.strip(",;\t| ")]
-    widths = [sum(bool(cell.strip()) for cell in _CELL_BREAK.split(row)) for row in rows[:10]]
-    first = next((index for index, width in enumerate(widths) if width > 1), 0)  # A title may stand above it.
+    first = _header_row(rows[:HEADER_WITHIN])
     header = "\n".join(rows[: first + 1])
     if len(header) > LENGTH or len(rows) <= first + 1:
         yield from _plain(text)
@@ -79,6 +79,15 @@ def _rows(text: str) -> Iterator[tuple[str, str]]:
             piece += f"\n{row}"
     if piece:
         yield header + piece, ""
+
+
+def _header_row(rows: list[str]) -> int:
+    """The first that has most of its cells filled. A title, notes or groups of columns may stand above it."""
+    bare = [_QUOTED.sub("x", row) for row in rows]
+    # Commas come last, since the cells of other tables often hold some.
+    mark = next((mark for mark in "\t;|" if 2 * sum(mark in row for row in bare) > len(bare)), ",")
+    widths = [sum(bool(cell.strip()) for cell in row.split(mark)) for row in bare]
+    return next((index for index, width in enumerate(widths) if 2 * width > max(widths)), 0)
 
 
 def _records(text: str) -> list[str]:

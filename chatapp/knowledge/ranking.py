@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 SATURATION, LENGTH_WEIGHT = 1.2, 0.75  # BM25's usual k1 and b.
-MEANING_WEIGHT = 0.5
 
 Scores = NDArray[np.float32]
 
@@ -57,10 +56,10 @@ def best(segments: Sequence[Segment], keywords: bytes, vector: bytes, count: int
         return []
     scores = np.zeros(total, np.float32)
     if keywords:
-        scores += (1 - MEANING_WEIGHT) * _scaled(_by_keywords(segments, keywords, total))
+        scores += _scaled(_by_keywords(segments, keywords, total))
     if vector:
         query = np.frombuffer(vector, "<f2").astype(np.float32)
-        scores += MEANING_WEIGHT * _scaled(np.concatenate([segment.by_meaning(query) for segment in segments]))
+        scores += _scaled(np.concatenate([segment.by_meaning(query) for segment in segments]))
     found = np.argpartition(-scores, count)[:count] if count < total else np.arange(total)
     return [row for row in found[np.lexsort((found, -scores[found]))].tolist() if scores[row] > 0]
 

@@ -12,6 +12,7 @@ from agents.updates import citations
 _MARK = r"(?:\[\^?|【)([0-9]{1,3}(?: ?[,;] ?[0-9]{1,3})*)[]】]"
 _IN_MARKDOWN = re.compile(rf"```.*?(?:```|\Z)|`[^`\n]*+`|{_MARK}", re.DOTALL)
 _IN_HTML = re.compile(rf"<(a|code|math|pre)\b.*?</\1>|<[^>]*+>|{_MARK}", re.DOTALL)
+_WRAP = re.compile(r"(?<=[^\n]{50}[^.:!?\n])\n(?![-•*\n])")
 _NUMBER = re.compile("[0-9]+")
 
 
@@ -26,6 +27,11 @@ def cited_and_not(message: Message) -> tuple[list[Citation], list[Citation]]:
     cited = set(_NUMBER.findall(" ".join(_IN_MARKDOWN.findall(message.text))))
     given = citations(message)
     return [c for c in given if str(c.number) in cited], [c for c in given if str(c.number) not in cited]
+
+
+def reflowed(citation: Citation) -> str:
+    """A PDF's lines end where its page did, which a narrower box would show as ragged."""
+    return _WRAP.sub(" ", citation.text) if citation.page else citation.text
 
 
 def _buttons(mark: str, numbers: Collection[str]) -> str:

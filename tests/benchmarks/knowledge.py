@@ -75,7 +75,7 @@ async def search(user, collection, questions):
 def measure_recall(user):
     from chatapp.catalog.models import Collection
 
-    groups = {"all": QUESTIONS, "odd lines": QUESTIONS[::2], "even lines": QUESTIONS[1::2]}
+    groups = {"all": QUESTIONS}
     groups |= {style: [q for q in QUESTIONS if q["style"] == style] for style in ("named", "described", "terse")}
     for kind in ("keyword", "vector", "joined"):
         Collection.objects.update(search=kind)  # Saving it would have it indexed again.

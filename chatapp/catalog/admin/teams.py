@@ -62,6 +62,9 @@ class TeamAdmin(PickableAdmin):
         help_texts = {"instructions": _("Every member gets these after its own, and so does the moderator.")}
         return super().get_form(request, obj, change, help_texts=help_texts, **kwargs)
 
+    def get_changeform_initial_data(self, request: HttpRequest) -> dict[str, Any]:
+        return {"mode": "round-robin"}
+
     @admin.display(description=_("members"))
     def speakers(self, team: Team) -> str:
         return ", ".join(member.agent.name for member in team.members.all())

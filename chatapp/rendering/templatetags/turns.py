@@ -32,6 +32,9 @@ def rendered_parts(turn: Turn, locate: parts.Locate = parts.own_url) -> Iterator
             yield parts.kind(part), mark_safe("".join(blocks)), False
 
 
+register.filter("passage", citations.reflowed)
+
+
 @register.inclusion_tag("chat/sources.html")
 def sources(turn: Turn) -> dict[str, list[Citation]]:
     return dict(zip(("cited", "others"), citations.cited_and_not(turn.message), strict=True))

@@ -88,8 +88,8 @@ def test_text_reads_as_it_was_typed_however_it_was_saved(text, encoding):
 
 @pytest.mark.parametrize("mark", [",", ";", "\t"])
 def test_each_passage_of_a_table_has_its_header_and_whole_rows(mark):
-    rows = [f'{number}{mark}"Line one\nand ""two"""{mark}5" disk' for number in range(200)]
-    header = f"Stock{mark}{mark}\nid{mark}note{mark}size"
+    rows = [f'{number}{mark}"Line one\nand ""two"""{mark}5" disk{mark}disk' for number in range(200)]
+    header = f"Stock{mark}{mark}\nExported{mark}today\nid{mark}note{mark}size{mark}kind"
     found = reading("a.csv", "\n".join([header, *rows]).encode()).passages
     assert len(found) > 5
     assert all(passage.text.startswith(header) and passage.text.endswith("disk") for passage in found)
