@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from agents import tokens
 from agents.cuts import shortened
+from agents.perspective import audible
 from agents.pipeline import Request
 from agents.quoting import fenced, one_line
 from agents.updates import Citation, citations
@@ -22,7 +23,8 @@ RULES = (
 
 def query_of(request: Request) -> str:
     """The last question. One of few words, such as "And in winter?", leans on the one before it."""
-    asked = [shortened(message.text, MAX_QUERY_CHARACTERS) for message in request.questions[-2:]]
+    questions = request.replace(messages=audible(request.messages)).questions
+    asked = [shortened(message.text, MAX_QUERY_CHARACTERS) for message in questions[-2:]]
     is_short = asked and len(asked[-1].split()) <= FEW_WORDS and tokens.of_text(asked[-1]) <= 2 * FEW_WORDS
     return "\n".join(reversed(asked if is_short else asked[-1:])).strip()
 

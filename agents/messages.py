@@ -8,7 +8,7 @@ from uuid import UUID, uuid4
 import msgspec
 from msgspec.structs import replace
 
-from agents.parts import Data, Image, Part, Text, ToolCall, dump, is_signed, last_shown, load
+from agents.parts import Data, File, Image, Part, Text, ToolCall, dump, is_signed, last_shown, load
 
 FORMAT = 1
 
@@ -52,6 +52,11 @@ class Message(msgspec.Struct, frozen=True):
     def last(self) -> Part | None:
         """The last part that a person sees."""
         return None if (index := last_shown(self.parts)) is None else self.parts[index]
+
+    @property
+    def is_empty(self) -> bool:
+        """Whether it says nothing, whatever it has thought or called."""
+        return not self.text.strip() and not any(isinstance(part, Image | File) for part in self.parts)
 
     def unsigned(self) -> Self:
         """Without what only the model that wrote it can read back."""

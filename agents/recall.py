@@ -63,7 +63,11 @@ class Recall:
                 if shorter is None:
                     # The history was not at fault, so later turns keep it. If the question was, they go without it.
                     yield _window(request, history, fitting)
-                    if not (reply := fold(request.reply, updates)).parts and STAND_IN not in reply.metadata:
+                    reply, is_answered = (
+                        fold(request.reply, updates),
+                        request.messages[-1:] != tuple(request.questions[-1:]),
+                    )
+                    if not (reply.parts or is_answered or STAND_IN in reply.metadata):
                         yield Remember(WITHHELD, True)
                     raise
             # Tools may have run already. The loop carries on from the reply so far, and runs none of them again.

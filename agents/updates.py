@@ -99,6 +99,8 @@ class Progress(Update, frozen=True):
 
     label: str
     fraction: float | None = None
+    is_after: bool = False
+    """The reply itself is whole, so stopping now does not cut it short."""
 
 
 def coalesce(updates: Iterable[Update]) -> Iterator[Update]:

@@ -7,6 +7,7 @@ from agents import tokens
 from agents.citing import query_of
 from agents.components import Provider
 from agents.memories import MAX_FACT_CHARACTERS, MAX_FACTS
+from agents.middleware.redact import known_secrets
 from agents.pipeline import Request
 from agents.quoting import fenced, one_line
 from agents.registry import providers
@@ -28,6 +29,8 @@ async def remember(fact: Fact, request: Request) -> str:
     assert request.memories
     if not (fact := one_line(fact.replace("\0", ""))):
         raise ToolError("There is nothing to save.")
+    if any(secret in fact for secret in known_secrets(request)):
+        raise ToolError("Nothing was saved, since it holds a private value.")
     facts = await request.memories.facts(request.user.id)
     if _plain(fact) in map(_plain, facts):
         return "That was saved already."

@@ -39,8 +39,8 @@ class Title(Provider, frozen=True):
         said = [message for message in request.messages if message.name]
         is_first = len(said) + request.omitted == 1 and not request.reply.parts
         # A caller whose conversation has a title already says so in the reply that it passes in.
-        if is_first and KEY not in request.reply.metadata and not request.is_remote:
-            yield Progress(_("Naming the conversation"))
+        if is_first and KEY not in request.reply.metadata and request.attended and not request.is_remote:
+            yield Progress(_("Naming the conversation"), is_after=True)
             answer = await self._ask(request, [*said, fold(request.reply, updates)])
             for update in (
                 *side_usage(answer),

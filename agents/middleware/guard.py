@@ -51,8 +51,9 @@ class Guard(Layer, frozen=True):
         if self.check != "output" and not request.reply.parts:
             # The question is already stored. However this check ends, only passing it lets a later turn send it.
             yield Remember(WITHHELD, True)
-            files = [part.text for message in request.messages for part in message.parts if isinstance(part, File)]
-            await self._judge(request, "\n\n".join([*files, *(message.text for message in request.messages)]))
+            sent = [message for message in request.messages if message.role != "assistant"]  # Not a team's replies.
+            files = [part.text for message in sent for part in message.parts if isinstance(part, File)]
+            await self._judge(request, "\n\n".join([*files, *(message.text for message in sent)]))
             yield Remember(WITHHELD, False)
         if self.check != "output" and request.user.instructions:  # They may have changed during an approval.
             try:

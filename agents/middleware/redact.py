@@ -68,6 +68,11 @@ class Redact(Layer, frozen=True):
             yield update
 
 
+def known_secrets(request: Request) -> dict[str, str]:
+    """The values that only their label gave away in this run. Anywhere else, they would not be recognised."""
+    return dict(request.scratch.get(KEY, [{}])[0])
+
+
 @lru_cache(maxsize=64)
 def _search(on: Redact) -> "Search":
     from agents.redaction.search import Search

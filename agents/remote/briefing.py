@@ -16,13 +16,14 @@ Content = Text | Image | File
 
 
 def briefing(request: Request, news: Sequence[Message], instructions: str) -> list[Content]:
-    """A lone message goes exactly as it was typed."""
+    """A person's lone message goes exactly as it was typed."""
     messages = [from_another(_spelt_out(message, request.agent), request.vision) for message in audible(news)]
     *earlier, last = [message for message in messages if message.parts] or [Message.user("[Your turn.]")]
     parts: list[Part] = [Text("[Instructions]"), Text(instructions)] if instructions else []
     if earlier:
         parts += [Text("[The conversation so far]"), *(part for message in earlier for part in named(message).parts)]
-    parts += [Text(f"[The new message, from {last.name}]"), *last.parts] if parts else last.parts
+    is_lone = not parts and all(message.role == "user" for message in news if message.id == last.id)
+    parts += last.parts if is_lone else [Text(f"[The new message, from {last.name}]"), *last.parts]
     if other := next((part for part in parts if not isinstance(part, Content)), None):
         raise BackendError(
             Cause.UNSUPPORTED, f"A remote agent takes text, images and files, not {type(other).__name__}."

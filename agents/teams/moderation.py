@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from contextlib import aclosing
 from dataclasses import dataclass
+from functools import partial
 from typing import ClassVar
 
 from msgspec.structs import replace
@@ -16,7 +17,7 @@ from agents.cuts import shortened
 from agents.errors import BackendError, RunError
 from agents.history import History
 from agents.messages import Message
-from agents.model_call import call_model
+from agents.model_call import ask_aside
 from agents.parts import Update
 from agents.perspective import WITHHELD, audible
 from agents.pipeline import Handler, Request, Stream, chain
@@ -54,12 +55,12 @@ class Moderation:
         async for update in call_next(request):
             updates.append(update)
             yield update
-        if waiting(reply := fold(request.reply, updates)) or not reply.parts:
+        if waiting(reply := fold(request.reply, updates)) or reply.is_empty:
             return
         if not self.turns_left:
             yield Notice(_("The team has reached its limit of rounds."))
             return
-        yield Progress(_("Choosing who speaks next"))
+        yield Progress(_("Choosing who speaks next"), is_after=True)
         for update in await self._hand_over(request, reply):
             yield update
 
@@ -69,7 +70,7 @@ class Moderation:
         answer: list[Update] = []
         problem = _("The moderator named nobody, so the first member answered.")
         try:
-            async with aclosing(await self._ask(request, request.messages, FIRST)) as stream:
+            async with aclosing(self._ask(request, request.messages, FIRST)) as stream:
                 async for update in stream:
                     answer.append(update)
                     if isinstance(update, Remember) and update.key == WITHHELD:  # From the moderator's own guard.
@@ -84,7 +85,7 @@ class Moderation:
 
     async def _hand_over(self, request: Request, reply: Message) -> list[Update]:
         try:
-            async with aclosing(await self._ask(request, (*request.messages, reply), LATER)) as stream:
+            async with aclosing(self._ask(request, (*request.messages, reply), LATER)) as stream:
                 answer = [update async for update in stream]
         except RunError as error:
             return [Notice(f"The moderator could not be asked, so the team ended here. {error.explanation}")]
@@ -96,23 +97,30 @@ class Moderation:
             *[Notice(_("The moderator named nobody, so the team ended here."))] * (not is_done),
         ]
 
-    async def _ask(self, request: Request, said: Sequence[Message], question: str) -> Stream:
-        """It reads what was said, without thoughts or tool traffic, and through its middleware."""
+    def _ask(self, request: Request, said: Sequence[Message], question: str) -> Stream:
+        """Its middleware sees the round's own messages, as a member's does."""
+        asked = self.chair.request(*said, **handed_on(request))
+        return chain(
+            self.chair.middleware,
+            partial(self._call, question),
+            asked.replace(purpose="speaker", history=request.history),
+        )
+
+    async def _call(self, question: str, request: Request) -> Stream:
+        """The model reads what was said, without thoughts or tool traffic."""
         history = request.history or History(0)
-        recent = audible((*await history.since(history.length - RECENT), *said))[-RECENT:]
-        asked = self.chair.request(**handed_on(request))
-        room = tokens.share(asked, MAX_TOKENS, 1 / 2) // len(recent)
+        recent = audible((*await history.since(history.length - RECENT), *request.messages))[-RECENT:]
+        room = tokens.share(request, MAX_TOKENS, 1 / 2) // len(recent)
         transcript = "\n\n".join(shortened(text, tokens.as_characters(room, text)) for text in map(str, recent))
         roster = "\n".join(f"- {m.name}: {m.description or m.label}".rstrip(": ") for m in self.members)
-        asked = asked.replace(
-            purpose="speaker",
-            instructions="\n\n".join(filter(None, [TASK.format(roster=roster) + question, asked.instructions])),
-            messages=(Message.user(f"{fenced(transcript)}\n\n{question}"),),
-            history=History.of((*history.loaded, *said)),  # `redact` learns from it what to hide.
-            options=replace(asked.options, max_tokens=None),  # It would count a reasoning model's thoughts.
-            tools=(),
-        )
-        return chain(self.chair.middleware, call_model, asked)
+        for update in await ask_aside(
+            request,
+            f"{fenced(transcript)}\n\n{question}",
+            instructions="\n\n".join(filter(None, [TASK.format(roster=roster) + question, request.instructions])),
+            history=History.of((*history.loaded, *request.messages)),  # `redact` learns from it what to hide.
+            options=replace(request.options, max_tokens=None),  # It would count a reasoning model's thoughts.
+        ):
+            yield update
 
     def _named(self, answer: Sequence[Update]) -> Agent | None:
         """The first that it mentions, by name or label, unless it says `nobody` first."""

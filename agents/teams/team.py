@@ -18,10 +18,11 @@ from agents.messages import Message
 from agents.model_call import unfit_for_remote
 from agents.parts import Update
 from agents.pipeline import Middleware, Request, Stream, chain
+from agents.teams.fitting import fitted
 from agents.teams.moderation import NEXT, Moderation
 from agents.teams.together import together
 from agents.translation import translatable as _
-from agents.updates import fold
+from agents.updates import Notice, fold
 
 T = TypeVar("T")
 Mode = Literal["round-robin", "moderated", "compare"]
@@ -106,7 +107,8 @@ class Team(msgspec.Struct, frozen=True, kw_only=True):
     def reply_after(self, reply: Message) -> Message | None:
         """The empty reply that follows this one, unless it is now a person's turn."""
         turn = reply.metadata[SEAT]["turn"] + 1
-        if self.mode == "compare" or turn >= self.turns or waiting(reply):
+        has_failed = reply.is_empty or reply.metadata.get("finish") == "filtered"
+        if self.mode == "compare" or turn >= self.turns or has_failed or waiting(reply):
             return None
         if self.mode == "round-robin":
             return self._seated(self.members[turn % len(self.members)], turn)
@@ -144,13 +146,18 @@ class Team(msgspec.Struct, frozen=True, kw_only=True):
         reply = member.blank_reply() if member else Message(self.name, metadata={"label": self.label or self.name})
         return replace(reply, metadata={**reply.metadata, SEAT: {"name": self.name, "turn": turn}})
 
-    def _take_turn(self, context: Context, request: Request) -> Stream:
+    async def _take_turn(self, context: Context, request: Request) -> Stream:
         if not (member := self._member(request.reply.name)):
             raise RunError(_("This speaker is no longer in the team."))
         others = ", ".join(other.name for other in self.members if other is not member)
         role = ROLE.format(name=member.name, others=others) if others and self.mode != "compare" else ""
         context = Context(**{**context, "reply": request.reply, "history": request.history, "trace": request.step})
-        return self._equipped(member, role).stream(*request.messages, **context)
+        member = self._equipped(member, role)
+        if (messages := fitted(member.request(*request.messages, **context))) != request.messages:
+            yield Notice(_("The replies before this one did not fit its window, and were shortened for it."))
+        async with aclosing(member.stream(*messages, **context)) as updates:
+            async for update in updates:
+                yield update
 
     def _equipped(self, member: Agent, role: str = "") -> Agent:
         return replace(

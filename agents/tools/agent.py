@@ -1,3 +1,4 @@
+import asyncio
 from collections.abc import Iterator, Sequence
 from contextlib import aclosing
 from typing import Annotated
@@ -10,6 +11,7 @@ from agents.citing import heading
 from agents.components import OtherAgent, Toolbox
 from agents.errors import RunError
 from agents.messages import Message
+from agents.middleware import redact
 from agents.parts import Text, ToolResult, Update
 from agents.pipeline import Request
 from agents.registry import tools
@@ -34,23 +36,28 @@ class Delegate(Toolbox, frozen=True, kw_only=True):
         name, about = self.agent.name, self.agent.description
         description = f"Ask the agent {self.agent.label or name}. {about} It knows only what you put in the task."
         tool = replace(Tool.of(self._ask), name=accepted_name(f"ask_{name}"), description=description, target=name)
-        return [self.configured(tool)]
+        # The task has its own deadline, so that what was done until then is still reported.
+        return [replace(self.configured(tool), timeout=self.timeout + 10)]
 
     async def _ask(self, task: str, request: Request) -> list[Update]:
         # The task leaves on the caller's behalf, so the caller's `redact` goes with it.
         guards = [layer for layer in request.chat_middleware if getattr(layer, "wraps_remote", False)]
         team = self.agent if isinstance(self.agent, Team) else Team(members=[self.agent], name=self.agent.name)
         team = replace(team, chat_middleware=(*guards, *team.chat_middleware))
+        message = replace(Message.user(task), metadata={redact.KEY: redact.known_secrets(request)})
         context = handed_on(request)
         context["attended"] = False
         written: dict[object, tuple[Message, list[Update]]] = {}
         ending: list[Update] = []
         try:
-            async with aclosing(team.stream(task, **context)) as stream:
+            async with asyncio.timeout(self.timeout), aclosing(team.stream(message, **context)) as stream:
                 async for reply, update in stream:
                     written.setdefault(reply.id, (reply, []))[1].append(update)
-        except RunError as error:
-            ending = [Text(f"\n[The agent failed. {error.explanation}]"), Finish("failed")]
+        except (RunError, TimeoutError) as error:
+            cause = (
+                error.explanation if isinstance(error, RunError) else f"It did not finish within {self.timeout:g} s."
+            )
+            ending = [Text(f"\n[The agent failed. {cause}]"), Finish("failed")]
         replies = [fold(reply, updates) for reply, updates in written.values()]
         used = side_usage(update for _reply, updates in written.values() for update in updates)
         text = "\n\n".join([_report(reply, named=len(replies) > 1) for reply in replies])
@@ -70,6 +77,8 @@ def _report(reply: Message, *, named: bool) -> str:
 
 def _deeds(reply: Message) -> Iterator[Notice]:
     """Its calls have no cards of their own, and none may go unseen."""
+    label = reply.metadata.get("label", reply.name)
     outcomes = {part.id: part.outcome for part in reply.parts if isinstance(part, ToolResult)}
     if calls := dict.fromkeys(f"{call.name} ({outcomes.get(call.id, 'unknown')})" for call in reply.calls):
-        yield Notice(f"{reply.metadata.get('label', reply.name)} called {', '.join(calls)}.")
+        yield Notice(f"{label} called {', '.join(calls)}.")
+    yield from (Notice(f"{label}: {notice}") for notice in reply.metadata.get("notices", ()))

@@ -7,7 +7,7 @@ from uuid import UUID
 from django.db import transaction
 from django.db.models import F, QuerySet
 
-from agents.teams.team import BESIDE
+from agents.teams.team import BESIDE, SEAT
 from chatapp.conversations.models import Conversation, Status, Turn
 
 PAGE_SIZE = 30
@@ -37,7 +37,19 @@ def abreast(leaf: Turn) -> list[Turn]:
     if not (group := leaf.message.metadata.get(BESIDE)):
         return [leaf]
     siblings = _for_page(levels(leaf.conversation_id, leaf.depth, leaf.depth).filter(parent=leaf.parent_id))
-    return [leaf if turn == leaf else turn for turn in siblings.values() if turn.message.metadata.get(BESIDE) == group]
+    columns = [
+        leaf if turn == leaf else turn for turn in siblings.values() if turn.message.metadata.get(BESIDE) == group
+    ]
+    return sorted(columns, key=lambda turn: turn.message.metadata.get(SEAT, {}).get("turn", 0))
+
+
+def prefer(column: Turn) -> None:
+    """Make the one that a conversation goes on from the newest version, which is where `end_of` turns."""
+    later = levels(column.conversation_id, column.depth, column.depth).filter(
+        parent=column.parent_id, position__gt=column.position
+    )
+    column.position += later.update(position=F("position") - 1)
+    Turn.objects.filter(pk=column.pk).update(position=column.position)
 
 
 def is_live(leaf: Turn | None) -> bool:

@@ -2,8 +2,9 @@
 
 from msgspec.structs import replace
 
-from agents import File, History, Message, Part, Thought, ToolCall, ToolResult
-from agents.perspective import file_note
+from agents import File, History, Message, Part, Remember, Thought, ToolCall, ToolResult, fold
+from agents.perspective import WITHHELD, file_note
+from agents.teams.team import BESIDE
 from chatapp import database
 from chatapp.conversations.branches import levels
 from chatapp.conversations.models import Attachment, Turn
@@ -20,9 +21,15 @@ def history(turn: Turn, reader: str) -> History:
         nonlocal depth, parent_id
         stored = levels(turn.conversation_id, depth - count, depth - 1).values_list("message", "parent")
         rows = {row[0].id: row for row in stored}
+        # A column that the conversation has not gone on from still keeps its question from the one who refused it.
+        refused = {
+            m.metadata.get(BESIDE) for m, _ in rows.values() if m.name == reader and m.metadata.get(WITHHELD)
+        } - {None}
         messages = []
         while parent_id in rows:
             message, parent_id = rows[parent_id]
+            if refused and message.metadata.get(BESIDE) in refused:
+                message = fold(message, [Remember(WITHHELD, True)])
             messages.append(heard(message, reader))
         depth -= count
         return messages[::-1]

@@ -1,10 +1,6 @@
 """The text of a file. Its content says whether it is PDF or Word, and its name what kind of text it is otherwise."""
 
-import zipfile
-import zlib
-from io import BytesIO
 from pathlib import PurePath
-from xml.parsers.expat import ExpatError
 
 from chatapp.decoding import DAMAGED, UnreadableError, gettext_noop
 
@@ -28,7 +24,9 @@ def sheets(name: str, data: bytes) -> list[Sheet]:
 
         return pages(data)
     if data.startswith(b"PK\x03\x04"):
-        return [_word(data)]
+        from .word import markdown
+
+        return [Sheet(markdown(data), "markdown")]
     if data.startswith((_OFFICE_97, b"{\\rtf")):
         # Translators: This follows a file's name.
         raise UnreadableError(
@@ -36,9 +34,9 @@ def sheets(name: str, data: bytes) -> list[Sheet]:
         )
     if suffix == ".docx":
         raise UnreadableError(DAMAGED)
-    text = _decoded(data)
     if suffix in (".html", ".htm", ".xhtml"):
-        return [_html(text)]
+        return [_html(_decoded(data, None))]  # A page says which encoding it is in, and that may be any.
+    text = _decoded(data, ENCODINGS)
     return [
         Sheet(
             text, "table" if suffix in (".csv", ".tsv") else "markdown" if suffix in (".md", ".markdown") else "plain"
@@ -46,28 +44,14 @@ def sheets(name: str, data: bytes) -> list[Sheet]:
     ]
 
 
-def _decoded(data: bytes) -> str:
+def _decoded(data: bytes, encodings: list[str] | None) -> str:
     import chardet
 
     sample = data.replace(b"\x1b", b" ")  # For its escapes, chardet would call a log in colours binary.
-    found = chardet.detect(sample, max_bytes=len(data), include_encodings=ENCODINGS, no_match_encoding=None)
+    found = chardet.detect(sample, max_bytes=len(data), include_encodings=encodings, no_match_encoding=None)
     if not found["encoding"]:
         raise UnreadableError(NOT_A_DOCUMENT)
     return data.decode(found["encoding"], "replace").replace("\r\n", "\n").replace("\r", "\n")
-
-
-def _word(data: bytes) -> Sheet:
-    """With tracked changes accepted, and with footnotes, text boxes and the descriptions of pictures."""
-    import mammoth
-
-    try:
-        if not any(name.startswith("word/") for name in zipfile.ZipFile(BytesIO(data)).namelist()):
-            raise UnreadableError(NOT_A_DOCUMENT)
-        described = mammoth.images.img_element(lambda image: {"src": "data:,"})
-        html = mammoth.convert_to_html(BytesIO(data), convert_image=described, style_map="p.Title => h1:fresh").value
-    except (zipfile.BadZipFile, zlib.error, ExpatError, OSError, EOFError):
-        raise UnreadableError(DAMAGED) from None
-    return _html(html)
 
 
 def _html(html: str) -> Sheet:

@@ -1,7 +1,8 @@
-"""Cutting a text into passages, at its own joints, and never inside a number that `redact` has to recognise."""
+"""Cutting a text into passages, at its own joints, and never inside a value that `redact` has to recognise."""
 
 import re
 from collections.abc import Iterator
+from statistics import median_low
 
 from msgspec.structs import replace
 
@@ -15,9 +16,13 @@ LENGTH = 1000
 """In characters. The built-in embedding model reads about this much."""
 OVERLAP = 150
 MAX_TITLE = 100
+MAX_KEY = 10_000
 HEADER_WITHIN = 20
 
 _FENCE_OR_HEADING = re.compile(r"^(?:(`{3,}|~{3,})|(#{1,6}) +(.+))", re.MULTILINE)
+_LONG_TABLE = re.compile(r"^(\|.*\n\|[-:| ]+(?:\n\|.*){10,})", re.MULTILINE)
+_KEY_BEGINS = "-----BEGIN "
+_KEY = re.compile(_KEY_BEGINS + r"[A-Z ]*PRIVATE KEY.*?-----END [A-Z ]*-----", re.DOTALL)
 _QUOTED = re.compile(r'"[^"]*"')
 
 
@@ -33,10 +38,18 @@ def _plain(text: str) -> Iterator[tuple[str, str]]:
     """A cut inside a paragraph goes back a little, so that the sentence across it is whole in one of the two."""
     start = 0
     while start + LENGTH < len(text):
-        end = safe_end(text, start + LENGTH, start)
+        end = _past_key(text, safe_end(text, start + LENGTH, start))
         yield text[start:end].strip("\n"), ""
-        start = end if text[end - 2 : end] == "\n\n" else safe_end(text, end - OVERLAP, end - 2 * OVERLAP)
+        is_clean = text[end - 2 : end] == "\n\n"
+        start = end if is_clean else _past_key(text, safe_end(text, end - OVERLAP, end - 2 * OVERLAP))
     yield text[start:].strip("\n"), ""
+
+
+def _past_key(text: str, at: int) -> int:
+    """A private key is longer than a passage, and only its first line gives it away."""
+    begin = text.rfind(_KEY_BEGINS, max(at - MAX_KEY, 0), at + len(_KEY_BEGINS) - 1)
+    key = _KEY.match(text, begin, begin + MAX_KEY) if begin >= 0 else None
+    return max(key.end(), at) if key else at
 
 
 def _sections(text: str) -> Iterator[tuple[str, str]]:
@@ -57,13 +70,16 @@ def _sections(text: str) -> Iterator[tuple[str, str]]:
 
 def _under(titles: dict[int, str], body: str) -> Iterator[tuple[str, str]]:
     section = " › ".join(shortened(title, MAX_TITLE) for title in list(titles.values())[-3:])
-    return ((piece, section) for piece, _section in _plain(body))
+    for index, stretch in enumerate(_LONG_TABLE.split(body)):
+        yield from (
+            (piece, section) for piece, _section in (_rows(stretch, header_rows=2) if index % 2 else _plain(stretch))
+        )
 
 
-def _rows(text: str) -> Iterator[tuple[str, str]]:
+def _rows(text: str, header_rows: int = 0) -> Iterator[tuple[str, str]]:
     """Whole rows as they were written, under the table's header, so it does not matter what separates the cells."""
     rows = [row for row in _records(text.removeprefix("sep=;\n").removeprefix("sep=,\n")) if row.strip(",;\t| ")]
-    first = _header_row(rows[:HEADER_WITHIN])
+    first = header_rows - 1 if header_rows else _header_row(rows[:HEADER_WITHIN])
     header = "\n".join(rows[: first + 1])
     if len(header) > LENGTH or len(rows) <= first + 1:
         yield from _plain(text)
@@ -82,12 +98,12 @@ def _rows(text: str) -> Iterator[tuple[str, str]]:
 
 
 def _header_row(rows: list[str]) -> int:
-    """The first that has most of its cells filled. A title, notes or groups of columns may stand above it."""
+    """The first that is as full as the rows further down. A title, notes or groups of columns may stand above it."""
     bare = [_QUOTED.sub("x", row) for row in rows]
     # Commas come last, since the cells of other tables often hold some.
     mark = next((mark for mark in "\t;|" if 2 * sum(mark in row for row in bare) > len(bare)), ",")
     widths = [sum(bool(cell.strip()) for cell in row.split(mark)) for row in bare]
-    return next((index for index, width in enumerate(widths) if 2 * width > max(widths)), 0)
+    return next((index for index, width in enumerate(widths) if width >= median_low(widths[len(widths) // 2 :])), 0)
 
 
 def _records(text: str) -> list[str]:

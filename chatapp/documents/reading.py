@@ -47,4 +47,6 @@ class Reading(msgspec.Struct, frozen=True):
 
         pages = ", ".join(map(str, self.scanned_pages[:20])) + "…" * (len(self.scanned_pages) > 20)
         # Translators: This follows a file's name.
-        return pages and gettext("has pages that are only pictures, and were not read: %(pages)s.") % {"pages": pages}
+        return pages and gettext("was read without the pictures that fill some pages (p. %(pages)s).") % {
+            "pages": pages
+        }

@@ -1,5 +1,6 @@
 """Collections, with the upload of their documents and the progress of their indexing."""
 
+from http import HTTPStatus
 from typing import Any
 
 from django.contrib import admin
@@ -124,6 +125,13 @@ class DocumentAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
     @admin.action(description=_("Index again"), permissions=["delete"])
     def index_again(self, request: HttpRequest, chosen: Any) -> None:
         self.message_user(request, _("Waiting to be indexed: %(count)d.") % {"count": chosen.index_again()})
+
+    def delete_view(self, request: HttpRequest, object_id: str, extra_context: Any = None) -> HttpResponse:
+        """It leads back to the collection, where the link to it is."""
+        document = self.get_object(request, object_id)
+        response = super().delete_view(request, object_id, extra_context)
+        is_done = response.status_code == HTTPStatus.FOUND
+        return redirect("admin:catalog_collection_change", document.collection_id) if document and is_done else response
 
     def delete_queryset(self, request: HttpRequest, queryset: QuerySet[Document]) -> None:
         """One at a time, since one transaction for thousands would hold up live replies."""

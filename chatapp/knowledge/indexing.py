@@ -61,6 +61,7 @@ class Indexing:
         self._row = Document.objects.filter(pk=document.pk, claim=document.claim)
         self._known: dict[str, bytes] = {}
         """Vectors by their texts, from the last version and from a try that was cut short."""
+        self._can_embed = bool(self._space)
         self._made: list[int] = []
         self._problems: list[str] = []
 
@@ -104,31 +105,37 @@ class Indexing:
                 )
             packed = Batch.pack(zip(passages, made, strict=True))
             await self._write(partial(self._add, packed), percent=100 * number // len(portions), attempts=1)
-        ready = {"state": State.READY, "passages": len(reading.passages), "space": self._space}
+        ready = {
+            "state": State.READY,
+            "passages": len(reading.passages),
+            "space": self._space if self._can_embed else "",
+        }
         await self._write(self._go_live, problem=" ".join(self._problems), claim=None, **ready)
 
     def _prepare(self) -> int:
         """Learn the vectors that need not be made again. Returns how many passages the other documents have."""
         document = self._document
         for packed in document.batches.filter(space=self._space).exclude(space="").values_list("packed", flat=True):
-            self._known |= {passage.in_context(document.name): vector for passage, vector in Batch.unpack(packed)}
+            self._known |= {
+                passage.in_context(document.name): vector for passage, vector in Batch.unpack(packed) if vector
+            }
         others = document.collection.documents.exclude(pk=document.pk)
         return others.aggregate(count=Sum("passages"))["count"] or 0
 
     async def _vectors(self, passages: Sequence[Passage]) -> list[bytes]:
         """If they cannot be had, the document can still be found by its words."""
         texts = [passage.in_context(self._document.name) for passage in passages]
-        if self._space and (new := [text for text in dict.fromkeys(texts) if text not in self._known]):
+        if self._can_embed and (new := [text for text in dict.fromkeys(texts) if text not in self._known]):
             request = Request(messages=(), model="", agent="", telemetry=telemetry.from_environment())
             try:
                 made, _used = await vectors.of(request, *self._document.collection.embedder(), new)
                 self._known |= zip(new, made, strict=True)
             except (RunError, SettingError) as error:
-                self._space = ""
+                self._can_embed = False
                 self._problems.append(
                     _("It is found by its words only, since it could not be embedded. %(cause)s") % {"cause": error}
                 )
-        return [self._known.get(text, b"") if self._space else b"" for text in texts]
+        return [self._known.get(text, b"") for text in texts]
 
     def _add(self, packed: bytes) -> None:
         document = self._document

@@ -9,7 +9,7 @@ from agents import Notice, Request, RunError, Stream
 from agents.library import Library
 from chatapp import database
 from chatapp.catalog.configured import SettingError
-from chatapp.catalog.models import Collection, Search
+from chatapp.catalog.models import Collection
 from chatapp.knowledge import shelves, vectors
 
 PATIENCE = 20
@@ -34,6 +34,5 @@ class StoredLibrary(Library):
             else:
                 for update in used:
                     yield update
-        words = "" if vector and found.search == Search.VECTOR else query
-        for citation in await database.search(shelves.search, found, words, vector, count):
+        for citation in await database.search(shelves.search, found, query, vector, count):
             yield citation

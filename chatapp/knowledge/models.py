@@ -44,14 +44,17 @@ class DocumentQuerySet(models.QuerySet["Document"]):
         return self.update(state=State.WAITING, claim=None, percent=0, attempts=0, problem="", **changes)
 
     def put(self, collection: Collection, name: str, data: bytes, folder: str = "") -> bool:
-        """Add a file, or replace the one of its name. False if that is the same already, and was indexed in full."""
+        """Add a file, or replace the one of its name. False if it is the same: only a failure is then redone."""
         name, digest = Document.clean_name(name), sha256(data).hexdigest()
         same_name = self.filter(collection=collection, name=name)
         if unchanged := same_name.filter(digest=digest).first():
-            if unchanged.folder != folder:
+            if folder and unchanged.folder != folder:  # The folder has been moved.
                 same_name.update(folder=folder)
-            is_lacking = unchanged.state == State.READY and unchanged.space != collection.space
-            return bool(is_lacking and same_name.index_again())
+            if unchanged.state == State.FAILED or (
+                unchanged.state == State.READY and unchanged.space != collection.space
+            ):
+                same_name.index_again()
+            return False
         new = Document(collection=collection, name=name, digest=digest, folder=folder)
         new.file.save(uuid4().hex, ContentFile(data), False)
         with transaction.atomic():

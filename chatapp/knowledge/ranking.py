@@ -26,6 +26,7 @@ class Segment:
         self._rows = pairs.astype(np.min_scalar_type(len(keywords)))
         self._counts = counts.astype(np.uint16)
         size = max(map(len, vectors), default=0)
+        self.has_vector = np.array([0 < len(vector) == size for vector in vectors] or [False] * len(keywords))
         packed = b"".join([vector if len(vector) == size else bytes(size) for vector in vectors])
         self._vectors = np.frombuffer(packed, "<f2").astype(np.float32).reshape(len(keywords), size // 2)
 
@@ -54,12 +55,12 @@ def best(segments: Sequence[Segment], keywords: bytes, vector: bytes, count: int
     """
     if not (total := sum(map(len, segments))):
         return []
-    scores = np.zeros(total, np.float32)
-    if keywords:
-        scores += _scaled(_by_keywords(segments, keywords, total))
+    scores = _scaled(_by_keywords(segments, keywords, total)) if keywords else np.zeros(total, np.float32)
     if vector:
         query = np.frombuffer(vector, "<f2").astype(np.float32)
-        scores += _scaled(np.concatenate([segment.by_meaning(query) for segment in segments]))
+        likeness = np.concatenate([segment.by_meaning(query) for segment in segments])
+        has_vector = np.concatenate([segment.has_vector for segment in segments])
+        scores = scores + np.where(has_vector, _scaled(likeness), scores)  # Without one, its words count twice.
     found = np.argpartition(-scores, count)[:count] if count < total else np.arange(total)
     return [row for row in found[np.lexsort((found, -scores[found]))].tolist() if scores[row] > 0]
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from django.db.models import Count, Max, QuerySet, Sum
 
 from agents import Citation
-from chatapp.catalog.models import Collection
+from chatapp.catalog.models import Collection, Search
 from chatapp.documents import keywords
 from chatapp.knowledge.citations import cited
 from chatapp.knowledge.models import Batch
@@ -43,11 +43,13 @@ _shelves: dict[tuple[int, str], Shelf] = {}
 
 
 def search(collection: Collection, query: str, vector: bytes, count: int) -> list[Citation]:
-    """The best passages for a text, a vector or both. It blocks."""
+    """The best passages for a text and its vector, which may be empty. It blocks."""
     from chatapp.knowledge.ranking import best
 
     stretches = _current(collection)
-    rows = best([stretch.segment for stretch in stretches], keywords.of(query), vector, 2 * count)
+    segments = [stretch.segment for stretch in stretches]
+    by_meaning_only = vector and collection.search == Search.VECTOR and all(it.has_vector.all() for it in segments)
+    rows = best(segments, b"" if by_meaning_only else keywords.of(query), vector, 2 * count)
     places = [_place(stretches, row) for row in rows]
     batches = _live(collection).select_related("document").in_bulk({batch for batch, _at in places})
     found: dict[str, Citation] = {}

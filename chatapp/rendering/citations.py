@@ -9,10 +9,11 @@ from django.utils.translation import gettext as _
 from agents import Citation, Message
 from agents.updates import citations
 
-_MARK = r"(?:\[\^?|【)([0-9]{1,3}(?: ?[,;] ?[0-9]{1,3})*)[]】]"
+_MARK = r"(?:\[\^?|【)([0-9]{1,3}(?: ?[-–,;] ?[0-9]{1,3})*)[]】]"
 _IN_MARKDOWN = re.compile(rf"```.*?(?:```|\Z)|`[^`\n]*+`|{_MARK}", re.DOTALL)
 _IN_HTML = re.compile(rf"<(a|code|math|pre)\b.*?</\1>|<[^>]*+>|{_MARK}", re.DOTALL)
 _WRAP = re.compile(r"(?<=[^\n]{50}[^.:!?\n])\n(?![-•*\n])")
+_SPAN = re.compile("([0-9]+)(?: ?[-–] ?([0-9]+))?")
 _NUMBER = re.compile("[0-9]+")
 
 
@@ -24,9 +25,10 @@ def linked(blocks: tuple[str, ...], message: Message) -> tuple[str, ...]:
 
 
 def cited_and_not(message: Message) -> tuple[list[Citation], list[Citation]]:
-    cited = set(_NUMBER.findall(" ".join(_IN_MARKDOWN.findall(message.text))))
+    spans = _SPAN.findall(";".join(_IN_MARKDOWN.findall(message.text)))
+    cited = {number for first, last in set(spans) for number in range(int(first), int(last or first) + 1)}
     given = citations(message)
-    return [c for c in given if str(c.number) in cited], [c for c in given if str(c.number) not in cited]
+    return [c for c in given if c.number in cited], [c for c in given if c.number not in cited]
 
 
 def reflowed(citation: Citation) -> str:

@@ -19,10 +19,13 @@ from chatapp.runs.protocol import RefusalError
 MENTIONED = ""
 """The name of the team that several mentions make."""
 
-# Code is passed over, and so are addresses and the decorators of code that was pasted without a fence.
-_MENTION = re.compile(
-    r"```.*?(?:```|\Z)|`[^`\n]*+`|@(?<![^\s(]@)([-\w]{1,100}+)(?![(/@]|\.\w| *+\n\s*+(?:def|class|async) )", re.DOTALL
+_CODE = re.compile(
+    r"(```|~~~)(?s:.*?)(?:\1|\Z)|(`++)[^\n]{1,2000}?\2|^(?: {4}|\t).*"
+    r"|^@.*(?=\n(?:@.*\n){0,9}(?:async def|def|class) \w+[(:])",  # A decorator that was pasted without a fence.
+    re.MULTILINE,
 )
+# What may stand around a name. It is not part of an address, a path or a call.
+_BEFORE, _AFTER = r"@(?<![A-Za-z0-9_/@=+-]@)", r"(?![A-Za-z0-9_(/@-]|\.[A-Za-z0-9])"
 
 
 @dataclass(frozen=True)
@@ -82,8 +85,10 @@ def _cast(rows: list[Agent]) -> Cast:
 
 def _mentioned(user: User, text: str) -> list[Agent]:
     """A name that is no agent of theirs is only a word."""
-    if "@" not in text or not (words := [word.casefold() for word in _MENTION.findall(text) if word]):
+    if "@" not in text or not re.search(_BEFORE, text):
         return []
     offered = list(Agent.objects.usable_by(user).values_list("name", "slug"))
-    slugs = {name.casefold(): slug for name, slug in offered} | {slug.casefold(): slug for _name, slug in offered}
-    return [usable(user, slug, "") for slug in dict.fromkeys(slugs[word] for word in words if word in slugs)]
+    slugs = {name.lower(): slug for name, slug in offered} | {slug.lower(): slug for _name, slug in offered}
+    names = "|".join(map(re.escape, sorted(slugs, key=len, reverse=True)))
+    found = re.findall(f"{_BEFORE}({names}){_AFTER}", _CODE.sub(" ", text).lower())
+    return [usable(user, slug, "") for slug in dict.fromkeys(slugs[name] for name in found if name)]

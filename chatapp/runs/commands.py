@@ -6,12 +6,11 @@ from contextlib import suppress
 
 from django.contrib.auth.models import User
 from django.db import DatabaseError
-from django.db.models import Q
 from django.utils.translation import gettext as _
 
 from chatapp import database
 from chatapp.conversations import branches
-from chatapp.conversations.models import Conversation, Status, Turn
+from chatapp.conversations.models import Conversation, Turn
 from chatapp.runs import groups
 from chatapp.runs.models import Run
 from chatapp.runs.opening import Opening, open_run
@@ -73,8 +72,9 @@ async def _stop(user: User, command: Stop) -> Frame:
 
 
 def _mark_stopped(user: User, command: Stop) -> int | None:
-    live = Turn.objects.filter(Q(pk=command.turn) | Q(parent=command.turn), status=Status.STREAMING)
-    runs = Run.objects.filter(conversation__in=live.values("conversation"), conversation__owner=user)
+    if not (turn := Turn.objects.filter(pk=command.turn, conversation__owner=user).defer("trace").first()):
+        return None
+    runs = Run.objects.filter(conversation=turn.conversation_id, since__lte=turn.message.time)
     if run_id := runs.values_list("pk", flat=True).first():
         Run.objects.filter(pk=run_id).update(stop_requested=True)
     return run_id

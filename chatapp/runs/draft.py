@@ -61,7 +61,9 @@ class Draft:
 
     def conclude(self) -> None:
         """Give the reply its whole message and its last status."""
-        self.reply.message, self.reply.status = outcome(fold(self.reply.message, self.pending), self._reading)
+        progress = waiting_for(self.pending) if self.pending else self.reply.progress
+        message, is_whole = fold(self.reply.message, self.pending), bool(progress and progress.is_after)
+        self.reply.message, self.reply.status = outcome(message, self._reading, is_whole=is_whole)
 
     async def ended(self, seq: int) -> Grew:
         patches = await self._view.finish(self.reply.message)

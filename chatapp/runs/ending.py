@@ -25,6 +25,8 @@ class Ending:
     recording: Recording | None = None
     following: Turn | None = None
     """The next speaker's reply. It begins in the same transaction, so no message can come between the two."""
+    leaf: Turn | None = None
+    """The reply at which the shown branch is to end from now on, if that changes."""
 
     def store(self) -> None:
         reply, message = self.reply, self.reply.message
@@ -34,7 +36,8 @@ class Ending:
             self.recording.pieces.save(reply.conversation_id)
         if self.following:
             Turn.objects.bulk_create([self.following], ignore_conflicts=True)  # A commit may be tried twice.
-            database.update(Conversation, reply.conversation_id, leaf=self.following.pk)
+        if self.leaf:
+            database.update(Conversation, reply.conversation_id, leaf=self.leaf.pk)
         database.update(Conversation, reply.conversation_id, seq=self.seq)
         if message.calls:  # It may have been indexed when it stopped to wait for approval.
             index.remove([reply])

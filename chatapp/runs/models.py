@@ -15,7 +15,7 @@ from django.utils import timezone
 from agents import Update, calls, fold
 from agents.parts import dump, load
 from chatapp.conversations import branches
-from chatapp.conversations.models import Conversation, Status
+from chatapp.conversations.models import Conversation, Status, Turn
 from chatapp.runs.ending import Ending, search_entries
 
 LEASE = timedelta(seconds=15)
@@ -38,6 +38,9 @@ class RunQuerySet(models.QuerySet["Run"]):
 
 class Run(models.Model):
     conversation = models.OneToOneField(Conversation, models.CASCADE, related_name="run")
+    since = models.DateTimeField(
+        help_text="The time of its first reply. A Stop that names an older one is out of date."
+    )
     host = models.CharField(max_length=255)
     pid = models.PositiveIntegerField()
     expires_at = models.DateTimeField(default=lease_end)
@@ -49,8 +52,10 @@ class Run(models.Model):
         return f"Run {self.pk}"
 
     @classmethod
-    def begin(cls, conversation: Conversation) -> Self:
-        return cls.objects.create(conversation_id=conversation.pk, host=HOST, pid=os.getpid())
+    def begin(cls, reply: Turn) -> Self:
+        return cls.objects.create(
+            conversation_id=reply.conversation_id, since=reply.message.time, host=HOST, pid=os.getpid()
+        )
 
     @transaction.atomic
     def end(self, ending: Ending, *, goes_on: bool = False) -> bool:

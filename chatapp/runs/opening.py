@@ -69,11 +69,7 @@ def open_run(user: User, command: Send | Retry | Decide) -> Opening | Accepted |
 def _open(user: User, command: Send | Retry) -> Opening:
     picked = casting.usable(user, command.agent, _("Reload the page and pick another."))
     conversation = _conversation(user, command)
-    leaf, changed = conversation.leaf, []
-    if leaf and (leaf.status == Status.WAITING or BESIDE in leaf.message.metadata):
-        if leaf.status == Status.WAITING:
-            approvals.abandon(leaf)
-        changed = branches.up_to(leaf)[-1:]
+    changed = _leave(conversation.leaf, goes_on=isinstance(command, Send) and not command.replaces)
     if isinstance(command, Send):
         cast = casting.for_question(user, command.text, picked)
         said, answers = [questions.asked(user, conversation, command, cast.rows)], cast.first_replies()
@@ -88,9 +84,20 @@ def _open(user: User, command: Send | Retry) -> Opening:
         branches.as_newest(replies)
     new = said if isinstance(command, Send) else []
     Turn.objects.bulk_create([*new, *replies])
-    shown = [*(turn for turn in changed if new and turn.pk == new[0].parent_id), *new, replies[0]]
+    shown = [*changed, *new, replies[0]]
     replies[0].columns = replies if len(replies) > 1 else ()
     return _begin(user, command.time_zone, cast, picked.pk, said, replies, shown)
+
+
+def _leave(leaf: Turn | None, *, goes_on: bool) -> list[Turn]:
+    """Settle the last reply. It is returned if the page has to be given it again, above the new turns."""
+    if not leaf or (leaf.status != Status.WAITING and BESIDE not in leaf.message.metadata):
+        return []
+    for waiting in (turn for turn in branches.abreast(leaf) if turn.status == Status.WAITING):
+        approvals.abandon(waiting)
+    if goes_on and BESIDE in leaf.message.metadata:
+        branches.prefer(leaf)
+    return branches.up_to(leaf)[-1:] if goes_on else []
 
 
 def _another_try(
@@ -114,11 +121,12 @@ def _resume(user: User, command: Decide) -> Opening | Accepted:
     if not approvals.decide(reply, command, user.get_username()):
         return Accepted(command.id, conversation.seq)
     assert reply
+    assert conversation.leaf
     reply.conversation = conversation
     said = questions.round_to(reply)[:-1]
     cast = casting.for_reply(user, reply.message, said[0].message.text)
-    shown = branches.up_to(reply)[-1:]
-    reply.columns = abreast if len(abreast) > 1 else ()
+    shown = branches.up_to(conversation.leaf)[-1:]
+    shown[0].columns = abreast if len(abreast) > 1 else ()
     return _begin(user, command.time_zone, cast, conversation.agent_id, said, [reply], shown)
 
 
@@ -127,20 +135,18 @@ def _begin(
 ) -> Opening:
     conversation, now = replies[0].conversation, timezone.now()
     seq, conversation.active_at = conversation.seq + 1, now
-    values: dict[str, object] = {"leaf": replies[0].pk, "agent": picked, "seq": seq, "active_at": now}
+    values: dict[str, object] = {"leaf": shown[-1].pk, "agent": picked, "seq": seq, "active_at": now}
     if conversation.is_temporary:
         values["expires_at"] = now + TEMPORARY_LIFETIME
     elif conversation.place == Place.ARCHIVED:
         values["place"] = conversation.place = Place.LISTED
     database.update(Conversation, conversation.pk, **values)
 
-    has_markdown = any(turn.message.role == "assistant" and turn.message.parts for turn in shown)
+    has_markdown = any(turn.message.role == "assistant" and turn.message.parts for turn in (*shown, *shown[-1].columns))
     event = Began(seq, shown[0].parent_id, "" if has_markdown else html_of(shown, user), sidebar.row(conversation))
     heard = [hearing.heard(turn.message, replies[0].message.name) for turn in said]
     person = _person(user, time_zone, cast)
-    return Opening(
-        user, person, cast.agent, Run.begin(conversation), conversation, said[0], heard, replies, shown, event
-    )
+    return Opening(user, person, cast.agent, Run.begin(replies[0]), conversation, said[0], heard, replies, shown, event)
 
 
 def _person(user: User, time_zone: str, cast: Cast) -> agents.User:

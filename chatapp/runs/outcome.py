@@ -7,34 +7,37 @@ from typing import Any
 from django.utils.translation import gettext_noop
 from msgspec.structs import replace
 
-from agents import BackendError, Cause, File, Image, Message, RefusedError, RunError, calls
+from agents import BackendError, Cause, Message, RefusedError, RunError, calls
 from agents.errors import SignInError
 from chatapp.conversations.models import Status
 
 logger = logging.getLogger(__name__)
 
 
-def outcome(message: Message, reading: asyncio.Task[Status]) -> tuple[Message, Status]:
+def outcome(message: Message, reading: asyncio.Task[Status], *, is_whole: bool) -> tuple[Message, Status]:
     """The message to store, with its error if any. Only one that is waiting keeps calls without results."""
-    status, error = _judge(message, reading)
+    status, error = _judge(message, reading, is_whole)
     if error:
         message = replace(message, metadata={**message.metadata, "error": error})
     return (message if status == Status.WAITING else calls.close(message)), status
 
 
-def _judge(message: Message, reading: asyncio.Task[Status]) -> tuple[Status, dict[str, Any] | None]:
+def _judge(message: Message, reading: asyncio.Task[Status], is_whole: bool) -> tuple[Status, dict[str, Any] | None]:
     finish = message.metadata.get("finish")
     if reading.cancelled():
-        return Status.STOPPED, None
-    if error := reading.exception():
+        if not is_whole:
+            return Status.STOPPED, None
+    elif error := reading.exception():
         return Status.FAILED, _describe(error, message.name)
-    if reading.result() == Status.TRUNCATED or finish == "length":
+    elif reading.result() == Status.TRUNCATED:
+        return Status.TRUNCATED, None
+    if finish == "length":
         return Status.TRUNCATED, None
     if calls.waiting(message):
         return Status.WAITING, None
     if finish == "filtered":
         return Status.FAILED, {"explanation": Cause.FILTERED.explanation}
-    if not message.text.strip() and not any(isinstance(part, Image | File) for part in message.parts):
+    if message.is_empty:
         return Status.FAILED, {"explanation": gettext_noop("The model gave an empty reply.")}
     return Status.COMPLETE, None
 

@@ -68,7 +68,7 @@ class Decide(Frame):
 
 
 class Stop(Frame):
-    """End the run that is writing `turn`, or that has just gone on from it."""
+    """End the run that is writing `turn`, or that has written it and gone on."""
 
     conversation: UUID
     turn: UUID

@@ -18,7 +18,7 @@ from chatapp.runs.equipment import context_for, equipped
 from chatapp.runs.journal import journal
 from chatapp.runs.models import Entry
 from chatapp.runs.opening import Opening, html_of
-from chatapp.runs.protocol import Frame, Listed
+from chatapp.runs.protocol import Frame, Listed, Stale
 
 STORE_RETRIES = 30
 SHORT_TEXT = 4000  # Its search terms take less time than a thread hop.
@@ -88,7 +88,8 @@ class Runner:
         reply = draft.reply
         is_short = len(reply.message.text) + len(self._said[0].text) < SHORT_TEXT
         entries = search_entries(reply) if is_short else await asyncio.to_thread(search_entries, reply)
-        ending = Ending(reply, self._seq, entries, await draft.recording(), following := self._after(reply))
+        following, column = self._after(reply), self._better_column()
+        ending = Ending(reply, self._seq, entries, await draft.recording(), following, following or column)
         end = partial(self._opening.run.end, ending, goes_on=bool(following or self._drafts))
         if not await _persistently(partial(database.write, end)):
             return False
@@ -99,8 +100,15 @@ class Runner:
             self._drafts.append(self._draft(following))
             if self._is_stopped:
                 self.stop()
-        await self._publish(event)
+        await self._publish(Stale() if column else event)
         return True
+
+    def _better_column(self) -> Turn | None:
+        """Once all have ended, the conversation is not to go on from a first that has no answer, if another has."""
+        first, *others = self._opening.replies
+        if self._drafts or first.status == Status.WAITING or not first.message.is_empty:
+            return None
+        return next((other for other in others if not other.message.is_empty), None)
 
     def _after(self, reply: Turn) -> Turn | None:
         """A team goes on from a reply that was given, if only in part, and not from one that failed."""

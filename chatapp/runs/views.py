@@ -4,6 +4,7 @@ from uuid import UUID, uuid4
 
 from django.conf import settings
 from django.contrib.auth.models import User
+from django.db.models import prefetch_related_objects
 from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.views.decorators.cache import never_cache
@@ -29,7 +30,8 @@ def chat(request: SignedInRequest, conversation_id: UUID | None = None) -> HttpR
     if not isinstance(snapshot, protocol.Snapshot) or (conversation and not snapshot.seq):
         raise Http404
 
-    agents = list(Agent.objects.usable_by(user).select_related("backend"))
+    agents = sorted(Agent.objects.usable_by(user).select_related("backend"), key=lambda agent: bool(agent.mode))
+    prefetch_related_objects(teams := [agent for agent in agents if agent.mode], "members__agent")
     wanted, lists = request.GET.get("agent"), listing.sidebar(user)
     named = [agent for agent in agents if agent.slug == wanted]
     last_id = None if named else _last_agent_id(user, conversation, lists["rows"])
@@ -38,6 +40,7 @@ def chat(request: SignedInRequest, conversation_id: UUID | None = None) -> HttpR
         "current": conversation,
         "snapshot": snapshot,
         "agents": agents,
+        "teams": teams,
         "agent": next(iter(named + [agent for agent in agents if agent.pk == last_id] + agents), None),
         "unknown_agent": wanted if not named else None,
         "is_temporary": conversation.is_temporary if conversation else "temporary" in request.GET,

@@ -54,6 +54,14 @@ async def test_a_passage_keeps_its_number_across_an_approval(new_agent, model):
     assert [(c.number, c.text) for c in citations(reply)] == [(1, "Old"), (2, "Kept"), (3, "New")]
 
 
+async def test_a_withheld_question_is_not_searched_for(new_agent):
+    history = [Message.user("Falcon"), Message("ann", metadata={"withheld": True})]
+    await new_agent(providers=[Knowledge(collection="a")]).run(
+        "Why?", history=history, library=(library := Shelf(a=[]))
+    )
+    assert library.queries == ["Why?"]
+
+
 async def test_a_small_window_gets_fewer_passages(new_agent):
     agent = new_agent(providers=[Knowledge(collection="a")], context_tokens=2500)
     assert len(citations(await agent.run("Hi", library=Shelf(a=[letter * 900 for letter in "abcde"])))) == 2

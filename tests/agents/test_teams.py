@@ -4,10 +4,14 @@ from contextlib import aclosing
 import pytest
 
 from agents import BackendError, Message, RefusedError, Team, Text, Tool, ToolResult, User, calls
+from agents.context.memory import Memory
 from agents.context.title import Title
+from agents.memories import Memories
 from agents.middleware.guard import Guard
 from agents.middleware.redact import Redact
+from agents.remote.a2a import A2A
 from agents.tools.agent import Delegate
+from agents.trace import Step
 from tests.model_service import Gate, calling, error
 
 
@@ -127,3 +131,64 @@ async def test_someone_who_may_not_use_an_agent_is_not_offered_it_at_any_depth(n
     await new_agent(name="boss", tools=[Delegate(agent=middle)]).run("Hi", user=User(barred=frozenset({"ann"})))
     assert model.calls[1].tools == []
     assert "ann" not in [call.model for call in model.calls]
+
+
+async def test_an_input_guard_judges_the_question_and_not_what_members_said(ann, bob, model):
+    team = Team(members=[ann, bob], mode="moderated", middleware=[Guard(phrases=["password"], check="input")])
+    for said in ("ann", "Reset your password.", "bob"):
+        model.will(said, model="ann")
+    history = [Message.user("Help"), Message("ann", (Text("Your password?"),))]
+    assert [reply.name for reply in await team.run("Thanks", history=history)] == ["ann", "bob"]
+
+
+async def test_a_long_reply_is_shortened_for_a_small_window_and_an_overflow_does_not_blame_the_question(
+    ann, new_agent, model
+):
+    team = Team(members=[ann, new_agent(name="bob", context_tokens=1000)])
+    model.will("word " * 3000)
+    model.will(error(400, "Too long", code="context_length_exceeded"))
+    updates = []
+    with pytest.raises(BackendError):  # noqa: PT012
+        async for _reply, update in team.stream("My order is 4711"):
+            updates.append(update)
+    assert len(model.calls[1].messages[-1][1]) < 2000
+    assert "shortened" in str(updates)
+    assert "withheld" not in str(updates)
+
+
+async def test_an_empty_reply_ends_the_round(ann, bob, model):
+    model.will("")
+    assert len(await Team(members=[ann, bob]).run("Hi")) == 1
+
+
+async def test_a_remote_member_is_told_who_spoke(ann, new_agent, a2a, model):
+    far = new_agent(name="far", connector=A2A(base_url=a2a.url))
+    await Team(members=[far, ann], rounds=2).run("Hi", trace=(trace := Step()))
+
+    def sent(step):
+        return [step.sent] * (step.name == "large") + [body for child in step.children for body in sent(child)]
+
+    assert b"[The new message, from ann]" in sent(trace)[1]
+
+
+async def test_a_secret_that_only_its_label_gave_away_is_hidden_from_a_tool_agent_and_never_remembered(
+    new_agent, bob, model
+):
+    model.will(
+        calling("ask_bob", {"task": "Is [KEY_1] strong?"}),
+        calling("remember", {"fact": "Uses [KEY_1]"}, id="2", index=1),
+    )
+    boss = new_agent(tools=[Delegate(agent=bob)], providers=[Memory()], chat_middleware=[Redact()])
+    await boss.run("My api_key = Zx81kQp0Lm44vTy7Rb29Hs", memories=(memories := Memories()))
+    assert len(model.calls) == 3
+    assert "Zx81" not in str([call.body for call in model.calls])
+    assert await memories.facts("") == []
+
+
+async def test_what_a_tool_agent_did_before_its_time_ran_out_is_reported(new_agent, ann, model):
+    model.will(calling("ask_ann", {"task": "Pay"}))
+    model.will(calling("pay", {"amount": 5}), model="ann")
+    model.will(Gate(), model="ann")
+    reply = await new_agent(name="boss", tools=[Delegate(agent=ann, timeout=3)]).run("Hi")
+    assert "did not finish within 3 s" in reply.parts[1].text
+    assert reply.metadata["notices"] == ["ann called pay (denied)."]

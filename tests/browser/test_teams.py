@@ -38,6 +38,21 @@ def test_stop_ends_the_whole_round(crew, open_chat, model):
     chat.page.reload()
     expect(names(chat)).to_have_text(["Helper"])
     assert len(model.calls) == 1
+    chat.button("Continue").click()
+    expect(chat.questions.last).to_contain_text("@helper Continue")
+    chat.ends("complete")
+    expect(names(chat)).to_have_text(["Helper"] * 2)
+
+
+def test_stop_while_the_next_speaker_is_chosen_leaves_the_reply_finished(crew, open_chat, model):
+    chat = open_chat(crew.person(), "/?agent=debate")
+    model.will("helper", model="small")
+    model.will(Gate(), model="small")
+    chat.send("Hi")
+    expect(chat.reply).to_contain_text("Choosing who speaks next")
+    chat.button("Stop").click()
+    chat.ends("complete")
+    expect(names(chat)).to_have_text(["Helper"])
 
 
 def test_a_moderator_picks_a_speaker_who_needs_approval_and_details_show_the_choice(crew, open_chat, model):
@@ -90,11 +105,29 @@ def test_stop_ends_every_column_and_a_phone_scrolls_only_the_columns(crew, open_
     assert chat.page.locator(".scroller").evaluate("box => box.scrollWidth <= box.clientWidth")
 
 
+def test_a_call_in_one_column_cannot_be_allowed_behind_the_back_of_stop(crew, open_chat, model):
+    chat = open_chat(crew.person(), "/?agent=duel")
+    model.will("Going", Gate(), model="large")
+    model.will(calling("calculator", {"expression": "1+1"}), model="sharp")
+    chat.send("Hi")
+    expect(chat.replies.last).to_have_attribute("data-status", "waiting")
+    chat.button("Allow").click()
+    expect(chat.alert).to_contain_text("Wait for the reply to end")
+    expect(chat.replies.first).to_contain_text("Going")
+    chat.button("Stop").click()
+    expect(chat.replies.first).to_have_attribute("data-status", "stopped")
+    chat.button("Deny").click()
+    chat.ends("complete")
+    expect(chat.reply).to_contain_text("Denied")
+
+
 def test_a_mention_is_completed_and_lasts_one_turn(crew, open_chat):
     chat = open_chat(crew.person())
     chat.composer.press_sequentially("So, @p")
-    expect(chat.page.get_by_role("listbox").get_by_role("option")).to_have_text(["@panel Panel", "@plain Plain"])
-    for key in ("ArrowDown", "Enter"):
+    expect(chat.page.get_by_role("listbox").get_by_role("option")).to_have_text(
+        ["@plain Plain", "@panel Panel · A team that answers in turn: Helper, Critic."]
+    )
+    for key in ("ArrowDown", "ArrowDown", "Enter"):
         chat.composer.press(key)
     expect(chat.composer).to_have_value("So, @plain ")
     chat.composer.press("Enter")

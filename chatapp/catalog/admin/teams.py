@@ -50,7 +50,7 @@ class TeamAdmin(PickableAdmin):
     inlines = [MemberInline, TeamMiddlewareInline, TeamProviderInline]
     fieldsets = [
         (None, {"fields": ["name", "slug", "mode", "rounds", "moderator", "instructions", "only_for"]}),
-        (_("In a new conversation"), {"fields": ["description", "portrait", "starters"]}),
+        (_("In a new conversation"), {"classes": ["collapse"], "fields": ["description", "portrait", "starters"]}),
     ]
     list_display = ["name", "mode", "speakers", "only_for"]
     search_fields = ["name"]

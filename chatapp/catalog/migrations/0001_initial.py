@@ -293,7 +293,9 @@ class Migration(migrations.Migration):
                 (
                     "slug",
                     models.SlugField(
-                        help_text="Letters, digits, - and _. Only admins see it.", unique=True, verbose_name="name"
+                        help_text="Letters, digits, - and _, with no spaces. Only admins see it.",
+                        unique=True,
+                        verbose_name="name",
                     ),
                 ),
                 (

@@ -18,12 +18,7 @@ from agents.teams import team
 from chatapp.catalog import building, schemas
 from chatapp.catalog.configured import SettingError
 from chatapp.catalog.models.services import Backend, rebuild_agents
-
-MODES = {
-    "round-robin": _("Round robin: each speaks in turn"),
-    "moderated": _("Moderated: a model picks the next speaker"),
-    "compare": _("Compare: all answer at once, side by side"),
-}
+from chatapp.catalog.modes import LINEUPS, MODES
 
 
 class AgentQuerySet(models.QuerySet["Agent"]):
@@ -163,9 +158,16 @@ class Agent(models.Model):
             raise ValidationError({"max_tokens": _("This leaves no room in the window for the conversation.")})
 
     @cached_property
+    def about(self) -> str:
+        """A team that has no description says who is in it."""
+        if self.description or not self.mode:
+            return self.description
+        return LINEUPS[self.mode] % {"names": ", ".join(member.agent.name for member in self.members.all())}
+
+    @cached_property
     def sees(self) -> bool:
         """Whether a message to it may have images. In a team, those who cannot see get a note of each."""
-        return self.members.filter(agent__vision=True).exists() if self.mode else self.vision
+        return any(member.agent.vision for member in self.members.all()) if self.mode else self.vision
 
     @cached_property
     def built(self) -> agents.Agent | agents.Team:

@@ -25,7 +25,9 @@ class CollectionQuerySet(models.QuerySet["Collection"]):
 
 
 class Collection(models.Model):
-    slug = models.SlugField(_("name"), unique=True, help_text=_("Letters, digits, - and _. Only admins see it."))
+    slug = models.SlugField(
+        _("name"), unique=True, help_text=_("Letters, digits, - and _, with no spaces. Only admins see it.")
+    )
     search = models.CharField(_("search"), max_length=10, choices=Search, default=Search.JOINED)
     backend = models.ForeignKey(
         Backend,

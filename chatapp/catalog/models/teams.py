@@ -60,6 +60,8 @@ class Member(models.Model):
 
 def refuse_cycle(key: str, whole: Agent, part: Agent) -> None:
     """Raises `SettingError` if `part` leads back to `whole`, through members, moderators or tools."""
+    if not whole.pk:
+        return
     edges = [
         *Member.objects.values_list("team__slug", "agent__slug"),
         *Agent.objects.values_list("slug", "moderator__slug"),

@@ -16,6 +16,12 @@ class Migration(migrations.Migration):
             name="Run",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "since",
+                    models.DateTimeField(
+                        help_text="The time of its first reply. A Stop that names an older one is out of date."
+                    ),
+                ),
                 ("host", models.CharField(max_length=255)),
                 ("pid", models.PositiveIntegerField()),
                 ("expires_at", models.DateTimeField(default=chatapp.runs.models.lease_end)),

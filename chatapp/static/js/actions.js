@@ -24,6 +24,8 @@ export function handleActions({ composer, outbox, transcript, send, stop, comman
     pickAgent: (button, turn) => (toRegenerate = turn),
 
     decide(button, turn) {
+      // Queued behind other columns, a decision would outlast a Stop, and look as if it had not been made.
+      if (button.closest(".columns") && transcript.liveTurn !== turn && !isIdle()) return;
       const { call } = button.closest("[data-call]").dataset;
       // The button is about to go. Focus on the next Allow would let a second Enter approve that too.
       Object.assign(button.closest("[data-part]"), { tabIndex: -1 }).focus({ preventScroll: true });

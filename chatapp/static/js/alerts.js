@@ -4,10 +4,12 @@ export function alertOf(textContent) {
   return alert;
 }
 
-export function alertUser(message, { untilIdle = false } = {}) {
+export function alertUser(message, { untilIdle = false, isMild = false } = {}) {
   const alerts = document.getElementById("alerts");
   if ([...alerts.children].some((shown) => shown.textContent === message)) return;
-  alerts.appendChild(alertOf(message)).toggleAttribute("data-until-idle", untilIdle);
+  const alert = alerts.appendChild(alertOf(message));
+  alert.toggleAttribute("data-until-idle", untilIdle);
+  alert.classList.toggle("mild", isMild);
 }
 
 export function clearAlerts() {

@@ -113,7 +113,7 @@ export class Attachments {
     });
     if (xhr.status === 201) {
       this.#arrived(item, xhr.response);
-      if (xhr.response.caveat) alertUser(xhr.response.caveat);
+      if (xhr.response.caveat) alertUser(xhr.response.caveat, { isMild: true });
       this.#changed();
     } else if (this.#items.includes(item)) {
       const cause = xhr.status === 413 ? gettext("%(name)s is too large for this server.", file) : gettext("%(name)s could not be uploaded. Try again.", file);

@@ -25,7 +25,7 @@ const state = JSON.parse(document.getElementById("state").textContent);
 addEventListener("pagehide", () => keepEdits({ all: true }));
 const draft = new Draft(state.user, state.seq ? state.conversation : "new");
 const transcript = new Transcript(state.seq, state.tails, replyEnded);
-let stopped = null; // The reply for which Stop was last sent. Until the run ends, it is sent for each that follows.
+let stopped = null; // The reply for which Stop was last pressed. The server knows whether it is out of date.
 let isSwitching = false;
 let hasLeft = false;
 
@@ -67,7 +67,7 @@ function stop() {
 }
 
 function sendStop() {
-  if (stopped && stopped === transcript.liveTurn) connection.send({ type: "stop", conversation, turn: stopped });
+  if (stopped) connection.send({ type: "stop", conversation, turn: stopped });
 }
 
 function receive(frame) {
@@ -82,8 +82,7 @@ function receive(frame) {
   } else if (frame.type !== "current") {
     if (!transcript.apply(frame)) return connection.catchUp();
     if (isSwitching && frame.type === "snapshot") [composer.agent, isSwitching] = [transcript.lastPicked, false];
-    if (!transcript.liveTurn || frame.type !== "grew") stopped = stopped === transcript.liveTurn ? stopped : null;
-    else if (stopped && stopped !== transcript.liveTurn) stop();
+    if (!transcript.liveTurn) stopped = null;
     keepEdits();
     if (frame.type === "snapshot" && !transcript.seq) return leaveDeleted();
     if (frame.row) placeCurrent(conversation, frame.row);

@@ -13,6 +13,7 @@ suggest((box) => {
     .map(({ value, text, dataset }) => ({
       name: `@${value}`,
       text: [text, dataset.description].filter(Boolean).join(" · "),
+      isAside: !typed, // A message may simply end in @.
       choose: () => box.setRangeText(`${value} `, end - typed.length, end, "end"),
     }));
 });

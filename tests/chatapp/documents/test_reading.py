@@ -4,12 +4,13 @@ import zipfile
 from io import BytesIO
 
 import pytest
+from fpdf import FPDF
 from hypothesis import given
 from hypothesis import strategies as st
 
 from chatapp import documents, terms
 from chatapp.decoding import UnreadableError
-from chatapp.documents import passages
+from chatapp.documents import keywords, passages
 from chatapp.documents.__main__ import reading
 from chatapp.documents.sheet import Sheet
 from tests.chatapp.pictures.card import card, saved
@@ -24,17 +25,25 @@ def zipped(name):
     return file.getvalue()
 
 
+def parts(**contents):
+    with zipfile.ZipFile(file := BytesIO(), "w") as archive:
+        for name, content in contents.items():
+            namespace = "http://schemas.openxmlformats.org/wordprocessingml/2006/main"
+            archive.writestr(f"word/{name}.xml", f'<w:{name} xmlns:w="{namespace}">{content}</w:{name}>')
+    return file.getvalue()
+
+
 def test_importing_the_package_loads_no_decoder():
     script = "import sys, chatapp.documents; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
-    assert {"pypdfium2", "mammoth", "chardet", "html_to_markdown", "numpy", "django"}.isdisjoint(loaded)
+    assert {"pypdfium2", "lxml", "chardet", "html_to_markdown", "numpy", "django"}.isdisjoint(loaded)
 
 
 def test_a_pdfs_passages_know_their_pages_and_a_scanned_page_is_named():
     read = documents.read("a.pdf", pdf("First café", SCAN, "", "Fourth"))
     assert [(passage.page, passage.text) for passage in read.passages] == [(1, "First café"), (4, "Fourth")]
     assert "[Page 2 is a picture, and could not be read.]" in read.text
-    assert read.caveat == "has pages that are only pictures, and were not read: 2."
+    assert read.caveat == "was read without the pictures that fill some pages (p. 2)."
 
 
 def test_a_pdf_that_only_restricts_editing_is_read_whatever_its_name():
@@ -56,7 +65,78 @@ def test_word_keeps_headings_lists_and_tables():
     (passage,) = reading("a.docx", word(build)).passages
     assert passage.section == "Leave › Sick days"
     assert passage.text.startswith("## Sick days\n\nCall by nine\n\n- Bring a note\n\n| Days | 30 |")
-    assert "base64" not in passage.text
+
+
+def test_word_loses_no_text_that_a_reader_sees_and_adds_none_that_is_hidden():
+    body = """<w:p><w:r><w:t>Fee </w:t></w:r><w:fldSimple w:instr="X"><w:r><w:t>1,200</w:t></w:r></w:fldSimple>
+        <w:del><w:r><w:t>old</w:t></w:r></w:del><w:ins><w:r><w:br w:type="page"/><w:t>new</w:t></w:r></w:ins>
+        <w:r><w:rPr><w:vanish/></w:rPr><w:t>hidden</w:t></w:r><w:r><w:footnoteReference w:id="2"/></w:r></w:p>
+        <w:sdt><w:sdtContent><w:p><w:r><w:fldChar><w:ffData><w:checkBox><w:checked/></w:checkBox></w:ffData></w:fldChar>
+        <w:instrText>FORMCHECKBOX</w:instrText><w:t> Yes</w:t></w:r></w:p></w:sdtContent></w:sdt>"""
+    notes = '<w:footnote w:id="2"><w:p><w:r><w:t>Net</w:t></w:r></w:p></w:footnote>'
+    data = parts(document=body, footnotes=notes, header1="<w:p><w:r><w:t>Draft</w:t></w:r></w:p>")
+    assert reading("a.docx", data).text == "Fee 1,200\nnew[^2]\n\n☒ Yes\n\n[^2]: Net\n\nDraft"
+
+
+def test_words_clauses_keep_the_numbers_that_it_shows():
+    forms = [(7, "decimal", "%1."), (1, "decimal", "%1.%2"), (1, "lowerLetter", "(%3)"), (4, "upperRoman", "%4")]
+    levels = "".join(
+        f'<w:lvl w:ilvl="{at}"><w:start w:val="{start}"/><w:numFmt w:val="{form}"/><w:lvlText w:val="{text}"/></w:lvl>'
+        for at, (start, form, text) in enumerate(forms)
+    )
+    numbering = f"""<w:abstractNum w:abstractNumId="9">{levels}</w:abstractNum>
+        <w:num w:numId="1"><w:abstractNumId w:val="9"/></w:num><w:num w:numId="2"><w:abstractNumId w:val="9"/>
+        <w:lvlOverride w:ilvl="0"><w:startOverride w:val="1"/></w:lvlOverride></w:num>"""
+    body = "".join(
+        f'<w:p><w:pPr><w:numPr><w:ilvl w:val="{at}"/><w:numId w:val="{listed}"/></w:numPr></w:pPr>'
+        "<w:r><w:t>x</w:t></w:r></w:p>"
+        for listed, at in ["10", "11", "00", "11", "12", "12", "13", "10", "11", "20", "20"]
+    )
+    labels = reading("a.docx", parts(document=body, numbering=numbering)).text.replace("x", "").split()
+    assert labels == ["7.", "7.1", "7.2", "(a)", "(b)", "IV", "8.", "8.1", "1.", "2."]
+
+
+def test_a_pdf_keeps_a_hyphen_at_a_lines_end():
+    made = FPDF()
+    made.add_page()
+    made.set_font("Helvetica")
+    made.multi_cell(0, 6, "It is non-\nrefundable.")
+    (passage,) = reading("a.pdf", bytes(made.output())).passages
+    assert passage.text.startswith("It is non-refundable.")
+    assert keywords.of("nonrefundable") in passage.keywords
+
+
+def test_a_scanners_stamp_is_no_text_but_the_titles_of_slides_are():
+    def pictures(*captions):
+        made = FPDF()
+        made.set_font("Helvetica")
+        for caption in captions:
+            made.add_page()
+            made.image(card(), 0, 0, 210, 297)
+            made.text(20, 280, caption)
+        return bytes(made.output())
+
+    with pytest.raises(UnreadableError, match="is a scan"):
+        reading("a.pdf", pictures("Scanned with a well-known app, 1", "Scanned with a well-known app, 2"))
+    assert reading("a.pdf", pictures("Our plan", "Our team")).scanned_pages == [1, 2]
+
+
+def test_a_page_is_read_in_the_encoding_that_it_declares():
+    assert reading("a.html", '<meta charset="koi8-r"><p>Привет'.encode("koi8-r")).text == "Привет\n"
+
+
+def test_each_passage_of_a_long_table_in_a_text_has_its_header():
+    table = "| Land | Size |\n| --- | --- |" + "".join(f"\n| Land {n} | {n} |" for n in range(200))
+    first, *middle, last = reading("a.md", f"# T\nBefore\n\n{table}\n\nAfter".encode()).passages
+    assert (first.text, last.text) == ("# T\nBefore", "After")
+    assert [passage.text[:15] for passage in middle] == ["| Land | Size |"] * 4
+
+
+@given(st.integers(0, 1200))
+def test_no_cut_falls_inside_a_private_key(before):
+    key = "\n".join(["-----BEGIN PRIVATE KEY-----", *["Q" * 64] * 26, "-----END PRIVATE KEY-----"])
+    found = passages.of(Sheet(f"{'a ' * before}\n{key}\n{'b ' * 700}"), "a")
+    assert [key in passage.text for passage in found if "QQ" in passage.text] == [True]
 
 
 def test_a_page_gives_what_a_reader_sees():

@@ -61,6 +61,13 @@ def test_a_larger_one_is_searched_for_each_question_and_is_whole_for_an_agent_wi
     assert model.embedded == []
 
 
+def test_a_general_question_gets_passages_from_all_through_every_file(ask):
+    given = citations(ask("Summarise both", files={"a.txt": filler(400), "b.txt": filler(401)}).message)
+    assert {(c.source, c.text.split()[1]) for c in given} >= {
+        (f"{f}.txt", n) for f in "ab" for n in ("0", "200", "396")
+    }
+
+
 def test_one_that_the_backend_finds_too_long_is_searched_instead(ask, model):
     model.will(error(400, "Too long", code="context_length_exceeded"))
     reply = ask("What opens the safe?", files={"long.txt": LONG})
@@ -108,4 +115,4 @@ def test_an_upload_is_an_image_or_a_document_by_its_content_or_says_why_not(uplo
     assert "Plain cannot see images" in send(agent="plain", files=[UUID(image["id"])]).message
     assert upload("a.png", b"Text")["error"].startswith("a.png is not an image")
     assert upload("a.pdf", pdf(SCAN))["error"].startswith("a.pdf is a scan")
-    assert upload("a.pdf", pdf("Text", SCAN))["caveat"].endswith("were not read: 2.")
+    assert upload("a.pdf", pdf("Text", SCAN))["caveat"].endswith("(p. 2).")

@@ -14,6 +14,7 @@ from chatapp.catalog import document
 from chatapp.catalog.models import Collection
 from chatapp.knowledge import indexing, shelves
 from chatapp.knowledge.models import Batch, Document
+from chatapp.rendering.citations import cited_and_not
 from tests.chatapp.trees import answer
 from tests.documents import SCAN, filler, pdf
 from tests.local_models import link_models
@@ -106,6 +107,23 @@ def test_a_version_that_cannot_be_read_says_why_and_takes_the_old_one_with_it(ha
     assert found("cat") == []
 
 
+def test_an_outage_during_an_update_costs_no_vector_that_was_made_before(handbook, found, model):
+    Collection.objects.update(search="vector")
+    index(handbook, a_txt=filler(40))
+    model.embedding = lambda texts: error(401, "Bad key")
+    index(handbook, a_txt=(text := filler(40) + " Zebra"))
+    model.embedding, model.embedded = lambda texts: None, []
+    assert "Zebra" in found("zebra")[0].text
+    index(handbook, a_txt=text)
+    assert len(model.embedded) == 2
+
+
+def test_a_range_cites_each_passage_in_it(handbook, send, model):
+    index(handbook, a_txt="One cat", b_txt="Two cat", c_txt="Three cat")
+    model.will("All of them [1–3].")
+    assert cited_and_not(answer(send("cat", agent="librarian")).message)[1] == []
+
+
 def test_without_embeddings_it_goes_by_words_and_says_so(handbook, send, found, model):
     model.embedding = lambda texts: error(401, "Bad key")
     index(handbook, a_txt="A cat")
@@ -147,6 +165,9 @@ def test_a_collection_that_is_full_refuses_more(handbook, monkeypatch, limit):
     monkeypatch.setattr(indexing, limit, 4)
     index(handbook, a_txt="Fits", b_txt=filler(20))
     assert "holds up to" in Document.objects.get(state="failed", name="b.txt").problem
+    monkeypatch.undo()
+    index(handbook, b_txt=filler(20))
+    assert Document.objects.get(name="b.txt").state == "ready"
 
 
 def test_the_command_mirrors_a_folder_and_leaves_uploads_alone(handbook, tmp_path):
@@ -170,6 +191,9 @@ def test_the_command_mirrors_a_folder_and_leaves_uploads_alone(handbook, tmp_pat
     (tmp_path / "b.TXT").write_text("Changed")
     assert mirror()[0] == "New or changed: 1. Unchanged: 1. Removed: 1."
     assert sorted(Document.objects.values_list("name", flat=True)) == ["b.TXT", "hr/a.md", "uploaded.txt"]
+    (tmp_path / "uploaded.txt").write_text("Another")
+    with pytest.raises(CommandError, match="from an upload"):
+        mirror()
 
 
 def test_uploading_and_deleting_take_the_right_to_change_the_collection(handbook, client, ann):

@@ -38,7 +38,7 @@ def test_words_match_across_endings_accents_and_scripts_without_spaces():
 
 def test_joined_search_finds_by_either_and_prefers_both():
     near, far = struct.pack("<2e", 1, 0), struct.pack("<2e", 0, 1)
-    passages = [("other", far), ("cat", far), ("other", near), ("cat", near), ("cat", b"")]
+    passages = [("other", far), ("cat", far), ("other", near), ("cat", near), ("cat food", b"")]
     segment = Segment([keywords.of(text) for text, _ in passages], [vector for _, vector in passages])
     first, *others = best([segment], keywords.of("cat"), near, 9)
     assert (first, set(others)) == (3, {1, 2, 4})

@@ -59,13 +59,11 @@ class Command(BaseCommand):
         wanted = {name: path for name, path in files.items() if name.lower().endswith(SUFFIXES)}
         if not wanted:  # A drive that is not mounted must not empty the collection.
             raise CommandError(f"{folder} holds no PDF, Word, Markdown, text, HTML or CSV file.")
-        others = collection.documents.exclude(folder__in=["", str(folder)]).values_list("name", "folder")
-        if clash := next(
-            ((name, other) for name, other in others if name in wanted and Path(other, name).exists()), None
-        ):
-            raise CommandError(
-                f"The collection has a {clash[0]} from {clash[1]}. Rename one, or add a folder that holds both."
-            )
+        for other in (it for it in collection.documents.exclude(folder=str(folder)) if it.name in wanted):
+            if not other.folder or Path(other.folder, other.name).exists():
+                raise CommandError(
+                    f"The collection has a {other.name} from {other.folder or 'an upload'}. Rename or delete one."
+                )
         changed = 0
         for name, path in wanted.items():
             try:
