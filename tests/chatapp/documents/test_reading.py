@@ -106,6 +106,19 @@ def test_a_pdf_keeps_a_hyphen_at_a_lines_end():
     assert keywords.of("nonrefundable") in passage.keywords
 
 
+def test_what_is_filled_into_a_pdf_form_is_read():
+    font = "/Resources<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>>>"
+    form = f"""%PDF-1.7
+        1 0 obj<</Type/Catalog/Pages 2 0 R/AcroForm<</Fields[4 0 R]>>>>endobj
+        2 0 obj<</Type/Pages/Kids[3 0 R]/Count 1>>endobj
+        3 0 obj<</Type/Page/Parent 2 0 R/MediaBox[0 0 300 300]/Annots[4 0 R]>>endobj
+        4 0 obj<</Type/Annot/Subtype/Widget/FT/Tx/T(name)/V(Ann)/F 4/Rect[10 10 110 30]/AP<</N 5 0 R>>>>endobj
+        5 0 obj<</Type/XObject/Subtype/Form/BBox[0 0 100 20]{font}/Length 30>>
+        stream\nBT /F 9 Tf 2 5 Td (Ann) Tj ET \nendstream
+        endobj trailer<</Root 1 0 R>>"""
+    assert reading("a.pdf", form.encode()).text == "[Page 1]\nAnn"
+
+
 def test_a_scanners_stamp_is_no_text_but_the_titles_of_slides_are():
     def pictures(*captions):
         made = FPDF()
