@@ -109,7 +109,7 @@ class _Reader:
             case _ if name in _UNSEEN or (name == "r" and _is_on(element, "rPr/{*}vanish")):
                 return ""
         text = _CHARACTERS.get(name) or "".join(map(self._inline, element))
-        if name == "r" and text.isdigit() and value(element, "rPr/vertAlign") == "superscript":
+        if name == "r" and text.isdigit() and _is_raised(element):
             return f"^{text}"
         before, after = _AROUND.get(name, ("", ""))
         return text and f"{before}{text}{after}"
@@ -122,6 +122,10 @@ def _within(parent: Element, *names: str) -> Iterator[Element]:
             yield child
         elif _name(child) not in _UNSEEN:
             yield from _within(child, *names)
+
+
+def _is_raised(run: Element) -> bool:
+    return value(run, "rPr/vertAlign") == "superscript" or _count(value(run, "rPr/position")) > 3
 
 
 def _is_on(element: Element, path: str) -> bool:
