@@ -21,8 +21,8 @@ from .word_styles import Numbering, Styles, attribute, value
 _UNSEEN = {"del", "moveFrom", "Fallback", "rt", "pPr", "rPr", "sdtPr", "trPr", "tcPr"}
 _CHARACTERS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 _AROUND = {
-    "sup": ("^(", ")"),
-    "sub": ("_(", ")"),
+    "sup": ("^{", "}"),
+    "sub": ("_{", "}"),
     "num": ("(", ")"),
     "den": ("/(", ")"),
     "rad": ("√(", ")"),
