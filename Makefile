@@ -24,10 +24,10 @@ lint: install
 	$(BIN)/python manage.py makemigrations --settings tests.settings --check --dry-run
 
 test: install browser
-	$(BIN)/pytest -n auto --maxprocesses 4 $(addprefix --ignore tests/,install peers programs semantic_kernel) $(ARGS)
+	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal $(addprefix --ignore tests/,install peers programs semantic_kernel) $(ARGS)
 
 test-postgres: install
-	tests/with-postgres $(BIN)/pytest -n auto --maxprocesses 4 --ignore-glob '*/pictures' --ignore-glob '*/markdown' tests/chatapp tests/server $(ARGS)
+	tests/with-postgres $(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal --ignore-glob '*/pictures' --ignore-glob '*/markdown' tests/chatapp tests/server $(ARGS)
 
 test-install: install
 	UV=$(abspath $(UV)) $(BIN)/pytest tests/install $(ARGS)
