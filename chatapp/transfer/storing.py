@@ -139,7 +139,7 @@ class Storing:
             if self.conversation._state.adding:
                 self.conversation.save(force_insert=True)
             Attachment.objects.filter(pk__in=self.files.unlinked).update(conversation=self.conversation)
-            if self.files.unlinked:
+            if Attachment.objects.filter(pk__in=self.files.unlinked, width=0).exists():
                 Conversation.stored.filter(pk=self.conversation.pk).update(has_files=True)
             Turn.objects.bulk_create(turn for turn, _node in new)
             if grown:

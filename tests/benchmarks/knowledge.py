@@ -1,4 +1,6 @@
-"""Recall and speed of retrieval, on the Python documentation that Debian's python3-doc installs. Linux only.
+"""Recall and speed of retrieval, and the cost of documents and teams.
+
+The collection is the Python documentation that Debian's python3-doc installs. Linux only.
 
 `python -m tests.benchmarks.knowledge [FOLDER]` keeps its site in that folder, so that a second run need not index.
 The questions are model-labelled. Their answers are phrases of that documentation (© Python Software Foundation).
@@ -17,7 +19,8 @@ from uuid import uuid4
 
 import django
 
-from tests.benchmarks.size import gaps_in_a_reply, mebibytes, smoothness
+from tests.benchmarks.size import ROUNDS, compare, gaps_in_a_reply, mebibytes, smoothness
+from tests.documents import filler, pdf
 from tests.local_models import link_models
 from tests.model_service import ModelService
 from tests.server.socket_client import Client
@@ -34,6 +37,11 @@ SETUP = """
 backend = "lab"
 model = "large"
 providers = [{ use = "knowledge", collection = "large" }]
+[teams.panel]
+members = ["helper", "private"]
+[teams.duel]
+members = ["helper", "private"]
+mode = "compare"
 """
 
 
@@ -121,6 +129,28 @@ def time_retrieval(site, model, admin, user):
     print(f"The server's MiB: {before} before, {mebibytes(site.pid)} with that index")
 
 
+def time_documents_and_teams(admin):
+    def upload(name, data):
+        return lambda: admin.upload(name, data).raise_for_status().json()["id"]
+
+    def answer(agent, replies=1, files=list):
+        def answer():
+            with (client := Client(admin)).socket:
+                client.send("What does paragraph 7 say?", agent=agent, files=files())
+                for _ in range(replies):
+                    assert client.until_the_end()["status"] == "complete"
+
+        return answer
+
+    files = {"1 page": ("a.pdf", pdf(filler(5))), "500 pages": ("a.pdf", pdf(*[filler(5)] * 500))}
+    files["10 MB of text"] = ("a.txt", filler(20_000).encode())
+    uploads = {label: upload(*file) for label, file in files.items()}
+    compare("Uploading", **uploads)
+    ready = {label: [send() for _ in range(ROUNDS)] for label, send in uploads.items()}
+    asking = {label: answer("helper", files=lambda ids=ids: [ids.pop()]) for label, ids in ready.items()}
+    compare("A whole answer", plain=answer("helper"), in_turn=answer("panel", 2), beside=answer("duel", 2), **asking)
+
+
 def main(folder):
     model, site = ModelService(), Site(Path(folder))
     link_models(site.data)
@@ -137,6 +167,7 @@ def main(folder):
             time_indexing(site, model, admin)
         measure_recall(user)
         time_retrieval(site, model, admin, user)
+        time_documents_and_teams(admin)
     finally:
         site.kill()
         model.close()
