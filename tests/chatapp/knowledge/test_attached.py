@@ -7,7 +7,9 @@ from django.conf import settings
 from agents.updates import citations
 from chatapp.catalog import document
 from chatapp.conversations.models import Attachment
+from chatapp.transfer import archive
 from tests.chatapp.pictures.card import card, saved
+from tests.chatapp.transfer.exports import run_import
 from tests.chatapp.trees import answer, erase_deleted
 from tests.documents import SCAN, filler, pdf
 from tests.model_service import error
@@ -108,6 +110,16 @@ def test_a_lost_file_is_named_and_a_deleted_conversation_leaves_none(ask):
     first.conversation.discard()
     erase_deleted()
     assert not [path for path in stored if (settings.MEDIA_ROOT / path).exists()]
+
+
+def test_an_export_brings_back_documents_citations_and_columns(ask, teams, ann, bob, client, tmp_path, model):
+    ask("What opens the safe?", files={"long.txt": LONG * 8}, agent="duel")
+    (export := tmp_path / "export.zip").write_bytes(b"".join(archive.pieces(ann)))
+    assert run_import(bob, export) == "Imported 1 conversation.\n"
+    client.force_login(bob)
+    page = client.get((conversation := bob.conversations.get()).get_absolute_url()).text
+    assert (page.count("Continue from this"), "zebra" in page) == (1, True)
+    assert "zebra" in citations(ask("The safe?", conversation.leaf, user=bob).message)[0].text
 
 
 def test_an_upload_is_an_image_or_a_document_by_its_content_or_says_why_not(upload, send):
