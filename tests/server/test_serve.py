@@ -1,7 +1,7 @@
 import signal
 import socket
 import stat
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, as_completed
 
 import pytest
 from websockets.exceptions import InvalidStatus
@@ -89,7 +89,7 @@ def test_replies_go_on_while_large_images_are_converted(site, connect):
     photo = sample("images/camera-43-megapixels.jpg").read_bytes()
     with ThreadPoolExecutor(8) as pool:
         uploads = [pool.submit(uploader.upload, "photo.jpg", photo) for _ in range(8)]
-        uploads[0].result()
+        next(as_completed(uploads))  # The first to be sent may be the last to get its turn.
         client.send()
         assert client.until_the_end()["status"] == "complete"
         assert not all(upload.done() for upload in uploads)
