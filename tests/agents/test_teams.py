@@ -189,6 +189,6 @@ async def test_what_a_tool_agent_did_before_its_time_ran_out_is_reported(new_age
     model.will(calling("ask_ann", {"task": "Pay"}))
     model.will(calling("pay", {"amount": 5}), model="ann")
     model.will(Gate(), model="ann")
-    reply = await new_agent(name="boss", tools=[Delegate(agent=ann, timeout=3)]).run("Hi")
-    assert "did not finish within 3 s" in reply.parts[1].text
+    reply = await new_agent(name="boss", tools=[Delegate(agent=ann, timeout=5)]).run("Hi")
+    assert "did not finish within 5 s" in reply.parts[1].text
     assert reply.metadata["notices"] == ["ann called pay (denied)."]

@@ -21,7 +21,8 @@ def test_a_fact_returns_in_a_later_conversation_of_its_own_person_and_in_no_temp
     assert ["Has a cat" in str(call.body) for call in model.calls[-3:]] == [True, False, False]
 
 
-def test_of_many_facts_those_that_bear_on_the_question_return(teams, send, model, ann):
+def test_of_many_facts_those_that_bear_on_the_question_return(teams, send, model, ann, monkeypatch):
+    monkeypatch.setattr("chatapp.memory.store.PATIENCE", 600)  # The model may have to be downloaded.
     link_models(settings.DATA_DIR)
     facts = [
         "Is allergic to peanuts",

@@ -62,15 +62,15 @@ class Embedding(msgspec.Struct, frozen=True):
     model: str
     texts: list[str]
     store: Path
+    trade: str
+    """Each trade has a process of its own, so that a question does not wait for the built-in chat model."""
 
     @classmethod
     def for_request(cls, request: Request) -> Self:
-        return cls(request.model, texts_of(request), data_dir() / "models")
-
-    @property
-    def trade(self) -> str:
-        """Each trade has a process of its own, so that a question waits for neither a reply nor a pile of passages."""
-        return "questions" if len(self.texts) == 1 else "passages"
+        """An agent's reply is waiting for what it asks, so that has a higher priority than indexing."""
+        return cls(
+            request.model, texts_of(request), data_dir() / "models", "questions" if request.agent else "passages"
+        )
 
     def shown(self) -> bytes:
         return msgspec.json.encode({"model": self.model, "texts": self.texts})

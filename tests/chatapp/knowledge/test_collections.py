@@ -54,7 +54,8 @@ def test_a_reply_cites_a_passage_that_was_found_by_meaning_with_its_page(handboo
     assert "\\[1\\] rules.pdf, page 2" in client.get(f"/c/{reply.conversation_id}/markdown/").text
 
 
-def test_the_built_in_model_finds_other_words_for_the_same_thing(handbook, found, model):
+def test_the_built_in_model_finds_other_words_for_the_same_thing(handbook, found, model, monkeypatch):
+    monkeypatch.setattr("chatapp.knowledge.library.PATIENCE", 600)  # The machine may be busy.
     link_models(settings.DATA_DIR)
     document.apply(tomllib.loads("[collections.handbook]"))
     index(handbook, a_txt="Invoices are paid within a month.", b_txt="Dogs may not enter the office.")
