@@ -1,12 +1,10 @@
 """Texts as vectors. It is a model call like any other, and so is redacted, retried, traced and counted."""
 
 from collections.abc import Sequence
-from contextlib import aclosing
 
 from agents.components import Connector
 from agents.errors import BackendError, Cause
-from agents.messages import Message
-from agents.model_call import call_model
+from agents.model_call import ask_aside
 from agents.parts import Text, Update
 from agents.pipeline import Options, Request
 from agents.updates import SideUsage, side_usage
@@ -28,18 +26,8 @@ async def embed(
     request: Request, connector: Connector, model: str, texts: Sequence[str]
 ) -> tuple[list[list[float]], list[SideUsage]]:
     """A vector for each text, through the chat middleware of the request on whose behalf they are wanted."""
-    asked = request.replace(
-        messages=(Message.user(*texts),),
-        purpose="embedding",
-        connector=connector,
-        model=model,
-        instructions="",
-        options=Options(),
-        output_schema=None,
-        tools=(),
-    )
-    async with aclosing(call_model(asked)) as stream:
-        updates = [update async for update in stream]
+    changes = {"connector": connector, "model": model, "instructions": "", "options": Options()}
+    updates = await ask_aside(request, *texts, purpose="embedding", **changes)
     rows = [row for update in updates if isinstance(update, Vectors) for row in update.rows]
     if len(rows) != len(texts) or len(set(map(len, rows))) != 1 or not rows[0]:
         raise BackendError(Cause.UNREADABLE, f"{len(texts)} texts were not answered by as many vectors of one length.")

@@ -37,9 +37,9 @@ def unfit_for_remote(layers: Iterable[object]) -> str:
     return names and f"A remote agent makes its own model calls and tool calls, so {names} cannot wrap them."
 
 
-async def ask_aside(request: Request, text: str, **changes: Any) -> list[Update]:
-    """A call that a layer makes for a purpose of its own: this text alone, without the run's tools or schema."""
-    asked = request.replace(messages=(Message.user(text),), tools=(), output_schema=None, **changes)
+async def ask_aside(request: Request, *texts: str, **changes: Any) -> list[Update]:
+    """A call that a layer makes for a purpose of its own: these texts alone, without the run's tools or schema."""
+    asked = request.replace(messages=(Message.user(*texts),), tools=(), output_schema=None, **changes)
     async with aclosing(call_model(asked)) as stream:
         return [update async for update in stream]
 

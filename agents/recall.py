@@ -63,10 +63,8 @@ class Recall:
                 if shorter is None:
                     # The history was not at fault, so later turns keep it. If the question was, they go without it.
                     yield _window(request, history, fitting)
-                    reply, is_answered = (
-                        fold(request.reply, updates),
-                        request.messages[-1:] != tuple(request.questions[-1:]),
-                    )
+                    reply = fold(request.reply, updates)
+                    is_answered = request.messages[-1:] != tuple(request.questions[-1:])  # By a team's earlier speaker.
                     if not (reply.parts or is_answered or STAND_IN in reply.metadata):
                         yield Remember(WITHHELD, True)
                     raise

@@ -1,6 +1,5 @@
 """Rows as the framework's agents and teams."""
 
-from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, cast
 
 import agents
@@ -30,9 +29,9 @@ def agent(row: "Agent") -> agents.Agent:
     )
 
 
-def team(row: "Agent", members: Sequence["Agent"]) -> agents.Team:
+def team(row: "Agent") -> agents.Team:
     return agents.Team(
-        members=tuple(map(agent, members)),
+        members=tuple(agent(member.agent) for member in row.members.all()),
         mode=cast("agents.teams.Mode", row.mode),
         rounds=row.rounds,
         moderator=agent(row.moderator) if row.moderator else None,
@@ -41,14 +40,14 @@ def team(row: "Agent", members: Sequence["Agent"]) -> agents.Team:
 
 
 def _common(row: "Agent") -> dict[str, Any]:
-    layers = [layer.build() for layer in row.middleware.all()] if row.pk else []
+    layers = [layer.build() for layer in row.middleware.all()]
     return {
         "name": row.slug,
         "label": row.name,
         "description": row.description,
         "instructions": row.instructions,
         "middleware": tuple(layer for layer in layers if layer.level == "agent"),
-        "providers": tuple(provider.build() for provider in row.providers.all()) if row.pk else (),
+        "providers": tuple(provider.build() for provider in row.providers.all()),
         "chat_middleware": tuple(layer for layer in layers if layer.level == "chat"),
         "function_middleware": tuple(layer for layer in layers if layer.level == "function"),
     }

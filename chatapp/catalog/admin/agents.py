@@ -118,9 +118,8 @@ class AgentAdmin(PickableAdmin):
 
     def render_change_form(self, request: Any, context: dict[str, Any], *args: Any, **kwargs: Any) -> Any:
         if agent := kwargs.get("obj"):
-            context["outline"] = outline(
-                Agent.objects.get(pk=agent.pk)
-            )  # After a failed save, it holds what was posted.
+            saved = Agent.objects.get(pk=agent.pk)  # After a failed save, `agent` holds what was posted.
+            context["outline"] = outline(saved)
         return super().render_change_form(request, context, *args, **kwargs)
 
     def get_urls(self) -> list[URLPattern]:

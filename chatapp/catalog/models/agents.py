@@ -173,11 +173,7 @@ class Agent(models.Model):
     def built(self) -> agents.Agent | agents.Team:
         """The framework's agent or team for this row."""
         try:
-            return (
-                building.team(self, [member.agent for member in self.members.all()])
-                if self.mode
-                else building.agent(self)
-            )
+            return building.team(self) if self.mode else building.agent(self)
         except ValueError as error:  # Its backend has become a remote agent since it was saved.
             raise SettingError("", str(error)) from None
 
