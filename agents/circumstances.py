@@ -9,7 +9,7 @@ from agents.library import LIBRARY, Library
 from agents.links import GRANTS, LINKS, Grants, Links
 from agents.memories import MEMORIES, Memories
 from agents.messages import Message
-from agents.pipeline import Request
+from agents.pipeline import Middleware, Request
 from agents.trace import Step
 from agents.user import User
 
@@ -22,6 +22,8 @@ class Context(TypedDict, total=False):
     """The message to add to, such as one whose calls have been decided."""
     user: User
     attended: bool
+    is_hearsay: bool
+    meter: Middleware | None
     ledger: Ledger
     links: Links
     grants: Grants
@@ -40,6 +42,8 @@ def opening(messages: Sequence[str | Message], context: Context, **settings: Any
         history=History.of(history) if isinstance(history, Sequence) else history,
         user=context.get("user", ANYONE),
         attended=context.get("attended", True),
+        is_hearsay=context.get("is_hearsay", False),
+        meter=context.get("meter"),
         links=context.get("links", LINKS),
         grants=context.get("grants", GRANTS),
         library=context.get("library", LIBRARY),
@@ -54,6 +58,7 @@ def handed_on(request: Request) -> Context:
     return Context(
         user=request.user,
         attended=request.attended,
+        meter=request.meter,
         links=request.links,
         grants=request.grants,
         library=request.library,

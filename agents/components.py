@@ -71,7 +71,8 @@ class Component(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields
     def settings(cls) -> tuple[Setting, ...]:
         info = msgspec.inspect.type_info(cls)
         assert isinstance(info, msgspec.inspect.StructType)
-        return tuple(sorted(map(describe, info.fields), key=lambda setting: not setting.required))
+        fields = [field for field in info.fields if field.name != "booked_as"]
+        return tuple(sorted(map(describe, fields), key=lambda setting: not setting.required))
 
     def secret_values(self) -> Iterator[str]:
         for value in (getattr(self, setting.name) for setting in self.settings() if setting.secret):
@@ -88,7 +89,7 @@ class Component(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields
         return f"{type(self).__name__}({', '.join(shown)})"
 
 
-class Connector(Component, frozen=True):
+class Connector(Component, frozen=True, kw_only=True):
     """Translates between the framework and one kind of backend. It fails with `BackendError`."""
 
     presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {}
@@ -112,6 +113,9 @@ class Connector(Component, frozen=True):
 
     ignores: ClassVar[frozenset[str]] = frozenset()
     """Settings of an agent that this backend has no use for, such as `temperature`. Admin refuses them."""
+
+    booked_as: str = ""
+    """The name under which a run's `meter` counts its calls. It is no setting."""
 
     def __call__(self, request: Request) -> Stream:
         raise NotImplementedError

@@ -4,12 +4,15 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 import msgspec
-from jsonschema import Draft202012Validator, SchemaError
+import regex
+from jsonschema import Draft202012Validator, SchemaError, ValidationError
 from jsonschema.exceptions import best_match
-from jsonschema.validators import validator_for
+from jsonschema.validators import extend, validator_for
 from referencing import Registry
 from referencing.exceptions import Unresolvable
 from referencing.jsonschema import DRAFT202012
+
+PATTERN_SECONDS = 1
 
 
 def checker(schema: dict[str, Any]) -> Callable[[str], Any]:
@@ -25,6 +28,7 @@ def checker(schema: dict[str, Any]) -> Callable[[str], Any]:
     except Unresolvable:
         raise ValueError(f"The schema refers to {reference}, which is not inside it.") from None
     # The default registry would fetch a `$ref` from the web.
+    kind = extend(kind, {"pattern": _pattern})  # type: ignore[no-untyped-call]
     validator = kind(schema, registry=Registry(), format_checker=kind.FORMAT_CHECKER)
 
     def check(text: str) -> Any:
@@ -34,6 +38,15 @@ def checker(schema: dict[str, Any]) -> Callable[[str], Any]:
         return value
 
     return check
+
+
+def _pattern(validator: object, pattern: str, value: object, schema: object) -> Iterator[ValidationError]:
+    """`re` would hold the GIL for as long as a careless pattern takes."""
+    try:
+        if isinstance(value, str) and not regex.search(pattern, value, timeout=PATTERN_SECONDS, concurrent=True):
+            yield ValidationError(f"{value!r} does not match {pattern!r}")
+    except TimeoutError:
+        yield ValidationError(f"{pattern!r} takes too long to match")
 
 
 def _references(node: object) -> Iterator[str]:

@@ -110,6 +110,8 @@ class Loop:
                     ]
                 claim = replace(call, state="claimed")
                 return [claim] if self.ledger.claim(request.reply.id, call) else [unfinished(claim)]
+        if within_limit and any(tool.name == call.name and tool.is_callers for tool in request.tools):
+            return [replace(call, state="waiting")]
         try:
             if not within_limit:
                 raise ToolError(

@@ -1,4 +1,4 @@
-"""One call to a model. Whatever leaves on an agent's behalf goes this way, so it is redacted, retried and traced."""
+"""One call to a model. Whatever leaves on an agent's behalf goes this way, to be redacted, retried and counted."""
 
 from collections.abc import Iterable
 from contextlib import aclosing
@@ -28,7 +28,7 @@ def call_model(request: Request) -> Stream:
             raise BackendError(Cause.SETUP, problem)
     elif not any(isinstance(layer, Retry) for layer in layers):
         layers = (*layers, _RETRY)
-    return chain(layers, _traced, request)
+    return chain(layers, _metered, request)
 
 
 def unfit_for_remote(layers: Iterable[object]) -> str:
@@ -42,6 +42,10 @@ async def ask_aside(request: Request, *texts: str, **changes: Any) -> list[Updat
     asked = request.replace(messages=(Message.user(*texts),), tools=(), output_schema=None, **changes)
     async with aclosing(call_model(asked)) as stream:
         return [update async for update in stream]
+
+
+def _metered(request: Request) -> Stream:
+    return request.meter(request, _traced) if request.meter else _traced(request)
 
 
 def _traced(request: Request) -> Stream:

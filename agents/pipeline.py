@@ -33,6 +33,8 @@ class Options(msgspec.Struct, frozen=True, kw_only=True):
     reasoning_effort: str | None = None
     schema: dict[str, Any] | None = None
     """A JSON Schema that the backend should hold the reply to."""
+    must_call: bool = False
+    """The backend should have the model call a tool. Not all can."""
 
 
 class Request(msgspec.Struct, frozen=True, kw_only=True):
@@ -68,6 +70,10 @@ class Request(msgspec.Struct, frozen=True, kw_only=True):
     memories: Memories | None = MEMORIES
     attended: bool = True
     """A person sees this reply, and can approve its calls. If not, a call that needs approval is denied."""
+    is_hearsay: bool = False
+    """The caller wrote the whole conversation, its history and replies too, so no layer has seen any of it."""
+    meter: Middleware | None = None
+    """Goes directly around each request to a backend, those of other agents in this run too. No layer is inside it."""
     purpose: Literal["reply", "summary", "title", "moderation", "speaker", "embedding"] = "reply"
     """Why a model is being called."""
     call: ToolCall | None = None

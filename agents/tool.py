@@ -46,6 +46,8 @@ class Tool(msgspec.Struct, frozen=True, kw_only=True):
     """Reads the arguments that a model wrote, or raises `ValueError`."""
     approval: bool = False
     timeout: float = TIMEOUT
+    is_callers: bool = False
+    """The run ends with a call to it waiting, for whoever began the run to carry out."""
     target: str = ""
     """Tells it from a namesake elsewhere, such as on another MCP server."""
 

@@ -10,6 +10,7 @@ http = get_asgi_application()
 from channels.auth import AuthMiddlewareStack  # noqa: E402
 from channels.routing import ProtocolTypeRouter  # noqa: E402
 
+from chatapp.api import application as api  # noqa: E402
 from chatapp.runs import supervisor  # noqa: E402
 from chatapp.runs.socket import ChatSocket  # noqa: E402
 
@@ -18,4 +19,5 @@ router = ProtocolTypeRouter({"http": http, "websocket": AuthMiddlewareStack(Chat
 
 async def application(scope: dict[str, Any], receive: Any, send: Any) -> None:
     await supervisor.ensure_started()  # Daphne has no lifespan events.
-    await router(scope, receive, send)
+    is_for_api = scope["type"] == "http" and scope["path"].startswith(api.PREFIX)
+    await (api.application if is_for_api else router)(scope, receive, send)

@@ -1,8 +1,9 @@
 """The database from the event loop: one thread hop per step, with plain ORM code inside it."""
 
 import asyncio
+import logging
 import threading
-from collections.abc import Callable, Coroutine
+from collections.abc import AsyncIterator, Callable, Coroutine, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar, TypeVarTuple, cast
 
@@ -23,9 +24,23 @@ _renderers = ThreadPoolExecutor(4, "renderer")
 _searchers = ThreadPoolExecutor(4, "searcher")
 _caller = threading.local()
 
+logger = logging.getLogger(__name__)
+
 
 async def write(step: Callable[[*Args], T], *args: *Args) -> T:
     return await _hop(_writer, step, args)
+
+
+def write_behind(step: Callable[[*Args], object], *args: *Args) -> None:
+    """For a task that is being cancelled, or need not wait. The step still comes before any later `write`."""
+
+    def attempt() -> None:
+        try:
+            _run(None, step, args)
+        except Exception:
+            logger.exception("%s failed.", step.__qualname__)
+
+    _writer.submit(attempt)
 
 
 async def read(step: Callable[[*Args], T], *args: *Args) -> T:
@@ -43,6 +58,12 @@ async def search(step: Callable[[*Args], T], *args: *Args) -> T:
     return await _hop(_searchers, step, args)
 
 
+async def stream(pieces: Iterator[bytes]) -> AsyncIterator[bytes]:
+    """For a download. Django would read an ordinary iterator to its end before it sent anything."""
+    while (piece := await read(lambda: next(pieces, None))) is not None:
+        yield piece
+
+
 def on_loop(function: Callable[[*Args], Coroutine[None, None, None]], *args: *Args) -> None:
     """The way back, from a step or a view. In a step, asgiref would start a loop of its own, which no socket hears."""
     if loop := getattr(_caller, "loop", None):
@@ -56,7 +77,7 @@ def _hop(threads: ThreadPoolExecutor, step: Callable[[*Args], T], args: tuple[*A
     return loop.run_in_executor(threads, _run, loop, step, args)
 
 
-def _run(loop: asyncio.AbstractEventLoop, step: Callable[[*Args], T], args: tuple[*Args]) -> T:
+def _run(loop: asyncio.AbstractEventLoop | None, step: Callable[[*Args], T], args: tuple[*Args]) -> T:
     _caller.loop = loop
     try:
         return step(*args)

@@ -10,6 +10,7 @@ import django
 import environ
 
 from agents.storage import data_dir
+from agents.user import zone_named
 from chatapp import secret_key
 
 env = environ.Env()
@@ -18,7 +19,9 @@ env = environ.Env()
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 DATA_DIR = data_dir()
-SECRET_KEY = env.str("PARLEY_SECRET_KEY", "") or secret_key.read_or_create(DATA_DIR / "secret-key")
+_keys = [key for name in ("PARLEY_SECRET_KEY", "PARLEY_OLD_SECRET_KEY") if (key := env.str(name, ""))]
+SECRET_KEY_FILE = None if env.str("PARLEY_SECRET_KEY", "") else DATA_DIR / "secret-key"
+SECRET_KEY, *SECRET_KEY_FALLBACKS = secret_key.read_or_create(SECRET_KEY_FILE) if SECRET_KEY_FILE else _keys
 DEBUG = env.bool("PARLEY_DEBUG", False)
 
 # Where people reach the site
@@ -37,17 +40,20 @@ ALLAUTH_TRUSTED_PROXY_COUNT = env.int("PARLEY_PROXIES", 0)
 INSTALLED_APPS = [
     "chatapp",
     "chatapp.accounts",
+    "chatapp.audit",
     "chatapp.catalog",
     "chatapp.conversations",
     "chatapp.inspector",
     "chatapp.knowledge",
     "chatapp.memory",
+    "chatapp.operations",
     "chatapp.personal",
     "chatapp.rendering",
     "chatapp.runs",
     "chatapp.sharing",
     "chatapp.transfer",
-    "django.contrib.admin",
+    "chatapp.usage",
+    "chatapp.administration.apps.AdminConfig",
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.messages",
@@ -56,6 +62,8 @@ INSTALLED_APPS = [
     "django.contrib.staticfiles",
     "allauth",
     "allauth.account",
+    "allauth.mfa",
+    "allauth.socialaccount",
     "django_tasks",
     "django_tasks_db",
 ]
@@ -95,7 +103,9 @@ TEMPLATES = [
 ]
 LANGUAGE_CODE = env.str("PARLEY_LANGUAGE", "en").strip().lower().replace("_", "-")
 LOCALE_PATHS = [DATA_DIR / "locale"]
-TIME_ZONE = "UTC"
+TIME_ZONE = env.str("PARLEY_TIME_ZONE", "").strip() or "UTC"
+if not zone_named(TIME_ZONE):
+    raise SystemExit(f"PARLEY_TIME_ZONE must be a name such as Europe/Berlin. It is {TIME_ZONE!r}.")
 
 # Storage
 
@@ -111,7 +121,20 @@ if DATABASES["default"]["ENGINE"] == _database["ENGINE"]:
 else:
     _options.setdefault("pool", {"min_size": 1, "max_size": 24})
 TASKS = {"default": {"BACKEND": "django_tasks_db.DatabaseBackend"}}
-CHANNEL_LAYERS = {"default": {"BACKEND": "chatapp.runs.layer.LocalLayer"}}
+CHANNEL_LAYERS: dict[str, Any] = {"default": {"BACKEND": "chatapp.runs.layer.LocalLayer"}}
+# The API's replies are apart, so that they cannot crowd out the counts of failed sign-ins.
+_memory = {"BACKEND": "django.core.cache.backends.locmem.LocMemCache"}
+CACHES: dict[str, Any] = {
+    "default": {**_memory, "OPTIONS": {"MAX_ENTRIES": 100_000}},
+    "replies": {**_memory, "LOCATION": "replies", "OPTIONS": {"MAX_ENTRIES": 500}},
+}
+if REDIS_URL := env.str("REDIS_URL", ""):
+    # The other layer of channels_redis fails after 5 s without a message.
+    _layer = "channels_redis.pubsub.RedisPubSubChannelLayer"
+    CHANNEL_LAYERS = {"default": {"BACKEND": _layer, "CONFIG": {"hosts": [REDIS_URL]}}}
+    CACHES = {
+        name: {"BACKEND": "django.core.cache.backends.redis.RedisCache", "LOCATION": REDIS_URL} for name in CACHES
+    }
 
 # The URL changes with the files, so browsers may keep them for ever, and there is no collectstatic step.
 _assets = sorted((Path(__file__).parent / "static").rglob("*.*"))
@@ -134,13 +157,26 @@ AUTH_PASSWORD_VALIDATORS = [
 ]
 LOGIN_URL = "account_login"
 LOGIN_REDIRECT_URL = "/"
-ACCOUNT_ADAPTER = "chatapp.accounts.adapter.AccountAdapter"
+ACCOUNT_ADAPTER = "chatapp.accounts.adapters.AccountAdapter"
 ACCOUNT_LOGIN_METHODS = {"username", "email"}
 ACCOUNT_EMAIL_VERIFICATION = "none"
 ACCOUNT_SESSION_REMEMBER = True
 ACCOUNT_LOGOUT_REDIRECT_URL = "account_login"
 # A whole office may sign in from one address. Guessing is held back by the limits on failures.
-ACCOUNT_RATE_LIMITS = {"login": "600/m/ip", "login_failed": "10/m/ip,5/5m/key"}
+ACCOUNT_RATE_LIMITS = {"login": "600/m/ip", "login_failed": "10/m/ip,5/5m/key", "reset_password": "20/m/ip,3/10m/key"}
+PASSWORD_RESET_TIMEOUT = 24 * 3600
+MFA_ADAPTER = "chatapp.accounts.adapters.TwoStepAdapter"
+MFA_ALLOW_UNVERIFIED_EMAIL = True  # An address comes from an admin or a provider, and nobody can change their own.
+MFA_TOTP_ISSUER = "Parley"
+MFA_TOTP_TOLERANCE = 1  # A code that changes while it is being typed still counts.
+SOCIALACCOUNT_ADAPTER = "chatapp.accounts.sso.flow.Adapter"
+
+if CAN_SEND_MAIL := bool(env.str("EMAIL_URL", "")):
+    if not PUBLIC_URL:
+        raise SystemExit("EMAIL_URL needs PARLEY_URL too, for the links that are sent.")
+    vars().update(env.email_url("EMAIL_URL"))
+EMAIL_TIMEOUT = 20
+DEFAULT_FROM_EMAIL = env.str("PARLEY_MAIL_FROM", "") or f"Parley <parley@{_public.hostname}>"
 
 CONTENT_SECURITY_POLICY = {
     "DIRECTIVES": {

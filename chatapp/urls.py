@@ -5,6 +5,9 @@ from django.templatetags.static import static
 from django.urls import include, path
 from django.views.decorators.cache import cache_control
 
+from chatapp.operations import probe
+from chatapp.usage import views as usage
+
 
 @login_not_required
 async def healthz(request: HttpRequest) -> HttpResponse:
@@ -33,8 +36,10 @@ urlpatterns = [
     path("agents/", include("chatapp.catalog.urls")),
     path("documents/", include("chatapp.knowledge.urls")),
     path("settings/memories/", include("chatapp.memory.urls")),
+    path("settings/usage/", usage.own, name="usage"),
     path("details/", include("chatapp.inspector.urls")),
     path("admin/", admin.site.urls),
     path("healthz", healthz),
+    path("healthz/probe/<str:token>/", probe.answer, name="probe"),
     path("manifest.json", manifest, name="manifest"),
 ]

@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from typing import Any
 
 from agents.errors import BackendError, Cause
@@ -14,6 +14,7 @@ Json = dict[str, Any]
 Carried = Text | Thought | Image | Native | ToolCall | ToolResult
 
 PLAIN_ID = re.compile(r"[a-zA-Z0-9_-]{1,40}")
+FORCED_CALL = "forced call"
 
 
 def without_unset(**fields: Any) -> Json:
@@ -76,3 +77,7 @@ def function_tools(request: Request) -> list[Json]:
     """In the form of Chat Completions, which Ollama has too."""
     tools = ({"name": tool.name, "description": tool.description, "parameters": tool.schema} for tool in request.tools)
     return [{"type": "function", "function": tool} for tool in tools]
+
+
+def tool_choice(request: Request, without: Set[str]) -> str | None:
+    return "required" if request.tools and request.options.must_call and FORCED_CALL not in without else None

@@ -8,7 +8,7 @@ from agents.components import Backend, Layer, Lines
 from agents.context import title
 from agents.errors import BackendError, RefusedError, RunError
 from agents.model_call import ask_aside
-from agents.parts import File, ToolCall
+from agents.parts import File, ToolCall, ToolResult
 from agents.perspective import WITHHELD
 from agents.pipeline import Handler, Request, Stream
 from agents.registry import middleware
@@ -51,9 +51,7 @@ class Guard(Layer, frozen=True):
         if self.check != "output" and not request.reply.parts:
             # The question is already stored. However this check ends, only passing it lets a later turn send it.
             yield Remember(WITHHELD, True)
-            sent = [message for message in request.messages if message.role != "assistant"]  # Not a team's replies.
-            files = [part.text for message in sent for part in message.parts if isinstance(part, File)]
-            await self._judge(request, "\n\n".join([*files, *(message.text for message in sent)]))
+            await self._judge(request, "\n\n".join(await _sent(request)))
             yield Remember(WITHHELD, False)
         if self.check != "output" and request.user.instructions:  # They may have changed during an approval.
             try:
@@ -93,6 +91,18 @@ class Guard(Layer, frozen=True):
             raise RunError(f"The text could not be moderated. {error.explanation}", error.detail) from None
         if any(isinstance(update, Finish) and update.reason == "filtered" for update in updates):
             raise RefusedError(self.message)
+
+
+async def _sent(request: Request) -> list[str]:
+    """The texts that come from the person. A team's replies do not, unless the person may have made them up."""
+    if not request.is_hearsay:
+        sent = [message for message in request.messages if message.role != "assistant"]
+        return [part.text for m in sent for part in m.parts if isinstance(part, File)] + [m.text for m in sent]
+    texts = [tool.description for tool in request.tools if tool.is_callers]
+    for message in (*(await request.history.since(0) if request.history else ()), *request.messages):
+        texts += [part.text for part in message.parts if isinstance(part, File | ToolResult)]
+        texts += [*(value for call in message.calls for value in arguments.values(call.arguments)), message.text]
+    return texts
 
 
 @lru_cache(maxsize=64)

@@ -24,9 +24,11 @@ class Timeout(Layer, frozen=True):
     async def __call__(self, request: Request, call_next: Handler) -> Stream:
         clock = asyncio.get_running_loop().time
         end, stream = clock() + self.seconds, call_next(request)
+        deadlines = request.scratch.setdefault(self.use, {})
         while True:
             # Held across a `yield`, the deadline would strike in whoever reads this stream.
             deadline = asyncio.timeout_at(min(end, clock() + self.silence))
+            deadlines[id(self)] = deadline
             try:
                 async with deadline:
                     update = await anext(stream, None)
@@ -35,6 +37,13 @@ class Timeout(Layer, frozen=True):
                     raise
                 limit = f"{self.seconds:g} s" if deadline.when() == end else f"{self.silence:g} s of silence"
                 raise BackendError(Cause.TIMEOUT, f"The agent's timeout ended the call after {limit}.") from None
+            finally:
+                deadlines.pop(id(self), None)
             if update is None:
                 return
             yield update
+
+
+def has_struck(request: Request) -> bool:
+    """From inside a call, being ended by a `timeout` looks like being stopped."""
+    return any(deadline.expired() for deadline in request.scratch.get(Timeout.use, {}).values())

@@ -1,1 +1,1 @@
-"""Sign-in, and the first run."""
+"""Who may come in: the first run, sign-in, invitations and API keys."""

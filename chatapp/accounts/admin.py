@@ -1,11 +1,67 @@
-from allauth.account.admin import EmailAddress
-from allauth.account.decorators import secure_admin_login
-from django.contrib import admin
-from django.contrib.auth.decorators import login_not_required
-from django.utils.translation import gettext_lazy as _
+from typing import Any
 
-admin.site.site_header = admin.site.site_title = _("Parley admin")
-admin.site.index_title = _("Configuration")
-# Admin's own form would be a way round allauth's rate limits.
-admin.site.login = login_not_required(secure_admin_login(admin.site.login))  # type: ignore[method-assign]
-admin.site.unregister(EmailAddress)
+from allauth.account.admin import EmailAddress
+from allauth.mfa.admin import Authenticator
+from allauth.socialaccount.admin import SocialAccount, SocialApp, SocialToken
+from django import forms
+from django.conf import settings
+from django.contrib import admin
+from django.http import HttpRequest, HttpResponse
+from django.template.response import TemplateResponse
+from django.urls import reverse
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+
+from chatapp.accounts import mail
+from chatapp.accounts.models import ApiKey, Invitation
+from chatapp.accounts.requests import site_url
+
+admin.site.unregister([EmailAddress, Authenticator, SocialAccount, SocialApp, SocialToken])
+
+
+def show_link(request: HttpRequest, title: str, path: str, about: str, back: str) -> HttpResponse:
+    """Only a digest of it is stored, or nothing, so this is the one time."""
+    context = {"title": title, "link": site_url(request) + path, "about": about, "back": reverse(back)}
+    return TemplateResponse(request, "admin/link.html", admin.site.each_context(request) | context)
+
+
+@admin.register(Invitation)
+class InvitationAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
+    list_display = ["__str__", "joins", "uses", "expires_at"]
+    search_fields = ["email", "note"]
+
+    def get_queryset(self, request: HttpRequest) -> Any:
+        return super().get_queryset(request).prefetch_related("groups")
+
+    def formfield_for_manytomany(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
+        return super().formfield_for_manytomany(db_field, request, widget=forms.CheckboxSelectMultiple, **kwargs)
+
+    @admin.display(description=gettext_lazy("groups"))
+    def joins(self, invitation: Invitation) -> str:
+        return ", ".join(group.name for group in invitation.groups.all())
+
+    def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
+        if not change:
+            obj.path = reverse("invitation", args=[obj.new_token()])
+        super().save_model(request, obj, form, change)
+
+    def response_add(self, request: HttpRequest, obj: Any, post_url_continue: str | None = None) -> HttpResponse:
+        about = _("Give it to whoever is to join.")
+        if obj.email and settings.CAN_SEND_MAIL:
+            mail.send_invitation(obj.email, obj.path, request.user.get_username())
+            about = _("It is being sent to %(address)s.") % {"address": obj.email}
+        return show_link(request, _("The invitation link"), obj.path, about, "admin:accounts_invitation_changelist")
+
+
+@admin.register(ApiKey)
+class ApiKeyAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
+    """A key is personal: an admin can revoke one, but neither make nor see one."""
+
+    fields = list_display = ("name", "owner", "ending", "created_at", "used_on")
+    list_select_related = ["owner"]
+    search_fields = ["name", "owner__username", "ending"]
+
+    def has_add_permission(self, request: HttpRequest, obj: ApiKey | None = None) -> bool:
+        return False
+
+    has_change_permission = has_add_permission

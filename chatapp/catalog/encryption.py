@@ -4,8 +4,11 @@ import base64
 import json
 from typing import Any
 
-from cryptography.fernet import Fernet, InvalidToken
+from cryptography.fernet import Fernet, InvalidToken, MultiFernet
+from django.conf import settings
 from django.utils.crypto import salted_hmac
+
+from chatapp import secret_key
 
 
 def seal(secrets: dict[str, Any]) -> str:
@@ -20,5 +23,13 @@ def unseal(sealed: str) -> dict[str, Any] | None:
         return None
 
 
-def _cipher() -> Fernet:
-    return Fernet(base64.urlsafe_b64encode(salted_hmac("parley.secrets", "", algorithm="sha256").digest()))
+def keys() -> list[str]:
+    """The newest first. The file is read each time, so a key can be rotated beside a running server."""
+    if settings.SECRET_KEY_FILE:
+        return secret_key.read_or_create(settings.SECRET_KEY_FILE)
+    return [settings.SECRET_KEY, *settings.SECRET_KEY_FALLBACKS]
+
+
+def _cipher() -> MultiFernet:
+    derived = (salted_hmac("parley.secrets", "", key, algorithm="sha256").digest() for key in keys())
+    return MultiFernet([Fernet(base64.urlsafe_b64encode(key)) for key in derived])

@@ -9,7 +9,7 @@ from django.utils.translation import gettext_lazy as _
 from agents.registry import connectors
 from chatapp.catalog.configured import Configured, SettingError
 from chatapp.catalog.fields import field_for
-from chatapp.catalog.models import Backend, McpServer, Middleware, Provider, Tool
+from chatapp.catalog.models import Backend, McpServer, Middleware, Provider, SignIn, Tool
 from chatapp.catalog.offers import first_error, offered_by, presets
 
 if TYPE_CHECKING:
@@ -118,7 +118,7 @@ class BackendForm(component_fields(Backend, _("Connector"))):  # type: ignore[mi
 
     class Meta:
         model = Backend
-        fields = ["slug"]
+        fields = ["slug", "concurrency"]
 
     def clean_use(self) -> str:
         use: str = self.cleaned_data["use"]
@@ -132,6 +132,12 @@ class BackendForm(component_fields(Backend, _("Connector"))):  # type: ignore[mi
 class McpServerForm(component_fields(McpServer, _("Transport"))):  # type: ignore[misc]
     class Meta:
         model = McpServer
+        fields = ["slug"]
+
+
+class SignInForm(component_fields(SignIn, _("Protocol"))):  # type: ignore[misc]
+    class Meta:
+        model = SignIn
         fields = ["slug"]
 
 

@@ -11,7 +11,7 @@ from django.utils.translation import gettext
 from agents import Cause, RunError
 from agents.registry import connectors
 from chatapp.catalog.configured import Configured, SettingError
-from chatapp.catalog.models import Backend
+from chatapp.catalog.models import Backend, SignIn
 
 
 def presets() -> dict[str, tuple[str, Mapping[str, Any]]]:
@@ -29,12 +29,16 @@ def first_error(form: forms.BaseForm) -> dict[str, Any]:
 
 
 def offered_by(service: Configured) -> dict[str, Any]:
-    """A backend's models or a server's tools, a sentence about a remote agent, or else an error."""
+    """A backend's models or a server's tools, a sentence about anything else, or an error."""
     try:
         if isinstance(service, Backend):
             if "model" in service.connector.ignores:
                 return {"about": async_to_sync(service.build().about)()}
             return {"models": async_to_sync(service.build().models)()}
+        if isinstance(service, SignIn):
+            return {
+                "about": gettext("It answers as %(issuer)s. Sign in to try the client.") % service.build().discover()
+            }
         tools = async_to_sync(service.build().list_tools)()
         return {"tools": [{"name": name, "description": tool.description} for name, tool in tools.items()]}
     except SettingError as error:

@@ -25,8 +25,9 @@ class Row(msgspec.Struct, omit_defaults=True):
     problem: str = ""
     purpose: str = ""
     usage: Usage | None = None
-    address: str = ""
-    """The backend's, which decides the price."""
+    backend: str = ""
+    model: str = ""
+    """As it was asked for. The name is the backend's own for it."""
     changes: str = ""
     """The digest of a list of `Change`. It and `sent` are recorded only for staff."""
     sent: str = ""
@@ -72,7 +73,7 @@ def _row(step: Step, depth: int, zero: float) -> Row:
     if step.kind == "model" and step.request:
         row.spoke = at(step.spoke) if step.spoke else None
         row.purpose = "" if step.request.purpose == "reply" else step.request.purpose
-        row.address = getattr(step.request.connector, "base_url", "")
+        row.backend, row.model = getattr(step.request.connector, "booked_as", ""), step.request.model
         for update in step.updates:
             if isinstance(update, Usage):
                 row.usage = update

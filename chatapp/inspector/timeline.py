@@ -1,15 +1,15 @@
 """A stored trace, laid out for the page."""
 
 from dataclasses import dataclass
-from decimal import Decimal
 
 import msgspec
 from django.utils.translation import gettext as _
 
 from chatapp.conversations.models import Turn
-from chatapp.inspector import pieces, prices, recording
+from chatapp.inspector import pieces, recording
 from chatapp.inspector.changes import Change
 from chatapp.inspector.recording import Row
+from chatapp.usage.prices import Prices, dollars
 
 MAX_INDENT = 8
 
@@ -19,7 +19,7 @@ class Line:
     row: Row
     span: float
     """The length of its whole run."""
-    cost: Decimal | None
+    cost: int | None
     changes: list[Change]
 
     @property
@@ -52,12 +52,12 @@ class Line:
 
     @property
     def price(self) -> str:
-        return _dollars(self.cost)
+        return dollars(self.cost)
 
 
 class Timeline:
     def __init__(self, turn: Turn, *, with_content: bool) -> None:
-        self._turn, self._with_content = turn, with_content
+        self._turn, self._with_content, self._prices = turn, with_content, Prices()
         self.runs = [self._lines(rows) for rows in recording.read(turn.trace) if rows]
         self.model_calls = [line for lines in self.runs for line in lines if line.row.kind == "model"]
         self.tool_calls = [line for lines in self.runs for line in lines if line.row.kind == "tool"]
@@ -71,12 +71,16 @@ class Timeline:
         known = [line.cost for line in self.model_calls if line.cost is not None]
         # A call that never said a word costs nothing. One that was stopped does, but its tokens were not counted.
         unknown = any(line.cost is None and line.row.spoke for line in self.model_calls)
-        price = _dollars(sum(known, Decimal())) if known else ""
+        price = dollars(sum(known)) if known else ""
         return _("At least %(price)s") % {"price": price} if price and unknown else price
 
     def _lines(self, rows: list[Row]) -> list[Line]:
         span = max(0.1, *(row.ended for row in rows))
-        return [Line(row, span, prices.cost(row, self._turn.message.time), self._changes(row)) for row in rows]
+        return [Line(row, span, self._cost(row), self._changes(row)) for row in rows]
+
+    def _cost(self, row: Row) -> int | None:
+        when = self._turn.message.time
+        return self._prices.cost(row.backend, row.model, row.usage, when, row.name) if row.usage else None
 
     def _changes(self, row: Row) -> list[Change]:
         if not (self._with_content and row.changes):
@@ -88,7 +92,3 @@ def _duration(milliseconds: float) -> str:
     if milliseconds >= 1000:
         return _("%(seconds)s s") % {"seconds": f"{milliseconds / 1000:,.2f}"}
     return _("%(milliseconds)s ms") % {"milliseconds": f"{milliseconds:.{int(milliseconds < 10)}f}"}
-
-
-def _dollars(cost: Decimal | None) -> str:
-    return "" if cost is None else f"${cost:,.{2 if cost >= 1 else 4 if cost >= Decimal('0.001') else 6}f}"

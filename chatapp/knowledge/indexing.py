@@ -20,6 +20,8 @@ from chatapp.decoding import UnreadableError
 from chatapp.documents import Passage
 from chatapp.knowledge import vectors
 from chatapp.knowledge.models import LEASE, Batch, Document, DocumentQuerySet, State
+from chatapp.usage.meter import Meter
+from chatapp.usage.rules import Rules
 
 MAX_PASSAGES = 250_000
 """In one collection. With `MAX_NUMBERS`, this bounds the memory and the time of a search."""
@@ -40,7 +42,7 @@ class GivenUpError(Exception):
 async def index_next(among: DocumentQuerySet) -> Document | None:
     """Index one of these that is due, and return it."""
     if document := await database.write(_claim, among):
-        await Indexing(document).run()
+        await Indexing(document, await database.read(lambda: Meter(Rules(), "indexing"))).run()
     return document
 
 
@@ -56,8 +58,8 @@ def _claim(among: DocumentQuerySet) -> Document | None:
 
 
 class Indexing:
-    def __init__(self, document: Document) -> None:
-        self._document, self._space = document, document.collection.space
+    def __init__(self, document: Document, meter: Meter) -> None:
+        self._document, self._meter, self._space = document, meter, document.collection.space
         self._row = Document.objects.filter(pk=document.pk, claim=document.claim)
         self._known: dict[str, bytes] = {}
         """Vectors by their texts, from the last version and from a try that was cut short."""
@@ -126,7 +128,9 @@ class Indexing:
         """If they cannot be had, the document can still be found by its words."""
         texts = [passage.in_context(self._document.name) for passage in passages]
         if self._can_embed and (new := [text for text in dict.fromkeys(texts) if text not in self._known]):
-            request = Request(messages=(), model="", agent="", telemetry=telemetry.from_environment())
+            request = Request(
+                messages=(), model="", agent="", meter=self._meter, telemetry=telemetry.from_environment()
+            )
             try:
                 made, _used = await vectors.of(request, *self._document.collection.embedder(), new)
                 self._known |= zip(new, made, strict=True)

@@ -1,12 +1,17 @@
 from typing import Any
 
-from django.contrib import admin
+from allauth.mfa.models import Authenticator
+from django.contrib import admin, messages
 from django.contrib.auth import admin as auth_admin
 from django.contrib.auth.models import User
-from django.db.models import QuerySet
-from django.http import HttpRequest
-from django.utils.translation import gettext as _
+from django.db.models import Exists, OuterRef, QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.utils.translation import gettext_lazy as _
 
+from chatapp.accounts import mail
+from chatapp.accounts.admin import show_link
+from chatapp.audit import trail
+from chatapp.audit.models import Action
 from chatapp.conversations.models import Conversation
 from chatapp.personal import closing
 
@@ -16,6 +21,35 @@ admin.site.unregister(User)
 @admin.register(User)
 class UserAdmin(auth_admin.UserAdmin):  # type: ignore[type-arg]
     readonly_fields = ["last_login", "date_joined"]
+    list_display = ["username", "email", "in_groups", "is_active", "is_staff", "has_two_step", "last_login"]
+    actions = ["make_reset_link", "turn_off_two_step"]
+
+    def get_queryset(self, request: HttpRequest) -> Any:
+        two_step = Exists(Authenticator.objects.filter(user=OuterRef("pk")))
+        return super().get_queryset(request).annotate(two_step=two_step).prefetch_related("groups")
+
+    @admin.display(description=_("groups"))
+    def in_groups(self, user: User) -> str:
+        return ", ".join(group.name for group in user.groups.all())
+
+    @admin.display(description=_("two-step"), boolean=True, ordering="two_step")
+    def has_two_step(self, user: Any) -> bool:
+        return bool(user.two_step)
+
+    @admin.action(description=_("Make a link that resets the password"), permissions=["change"])
+    def make_reset_link(self, request: HttpRequest, users: QuerySet[User]) -> HttpResponse | None:
+        if len(users) != 1:
+            self.message_user(request, _("Select one user."), messages.ERROR)
+            return None
+        trail.note(request.user.get_username(), Action.CHANGED, f"users.{users[0]}", reset_link="(new secret)")
+        about = _("Give it to %(name)s. It works once, within a day.") % {"name": users[0]}
+        title, path = str(_("The link that resets the password")), mail.reset_path(users[0])
+        return show_link(request, title, path, about, "admin:auth_user_changelist")
+
+    @admin.action(description=_("Turn off two-step sign-in"), permissions=["change"])
+    def turn_off_two_step(self, request: HttpRequest, users: QuerySet[User]) -> None:
+        Authenticator.objects.filter(user__in=users).delete()
+        self.message_user(request, _("Two-step sign-in is off for them, until they set it up again."))
 
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
         """Count what goes with a user without listing it: conversations are not for admins to see."""

@@ -47,6 +47,15 @@ class PromptForm(forms.ModelForm):  # type: ignore[type-arg]
 
 
 class CloseForm(ReauthenticateForm):  # type: ignore[misc]
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        if not self.user.has_usable_password():
+            self.fields = {"username": forms.CharField(label=_("Type your username to confirm"))}
+
+    def clean_username(self) -> None:
+        if self.cleaned_data["username"].casefold() != self.user.get_username().casefold():
+            raise forms.ValidationError(_("Your username is %(name)s.") % {"name": self.user})
+
     def clean(self) -> None:
         if closing.leaves_no_admin([self.user]):
             raise forms.ValidationError(_("You are this site’s only admin. Make someone else a superuser first."))

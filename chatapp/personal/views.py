@@ -1,3 +1,7 @@
+from functools import partial
+
+from allauth.mfa.utils import is_mfa_enabled
+from allauth.socialaccount.models import SocialAccount
 from django.contrib.auth import logout
 from django.contrib.auth.models import User
 from django.http import HttpResponse, JsonResponse
@@ -6,7 +10,10 @@ from django.urls import reverse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
 
+from chatapp.accounts import standing
 from chatapp.accounts.requests import SignedInRequest
+from chatapp.audit import trail
+from chatapp.catalog.models import SignIn
 from chatapp.personal import closing
 from chatapp.personal.forms import CloseForm, InstructionsForm, PromptForm
 from chatapp.personal.models import Profile, Prompt
@@ -46,7 +53,11 @@ def offered_prompts(request: SignedInRequest) -> HttpResponse:
 def account(request: SignedInRequest) -> HttpResponse:
     user = User.objects.get(pk=request.user.pk)
     if not (form := CloseForm(request.POST or None, user=user)).is_valid():
-        return render(request, "settings/account.html", {"form": form})
-    closing.close(user)
+        issuers = set(SocialAccount.objects.filter(user=user).values_list("provider", flat=True))
+        providers = [(row, row.settings["issuer"] in issuers) for row in SignIn.objects.all()]
+        context = {"form": form, "providers": providers, "has_two_step": is_mfa_enabled(user)}
+        return render(request, "settings/account.html", context)
+    with trail.recording(user.get_username(), partial(standing.of_users, User.objects.filter(pk=user.pk))):
+        closing.close(user)
     logout(request)
     return render(request, "settings/closed.html")

@@ -3,6 +3,8 @@
 from django.utils.translation import gettext as _
 
 from agents import calls
+from chatapp.audit import trail
+from chatapp.audit.models import Action
 from chatapp.conversations.models import Status, Turn
 from chatapp.runs.protocol import Decide, RefusalError
 
@@ -20,6 +22,8 @@ def decide(reply: Turn | None, command: Decide, username: str) -> bool:
         if reply.status == Status.WAITING and call in calls.waiting(reply.message):
             reply.message = calls.decide(reply.message, call.id, allow=command.allow, by=username)
             _leave_waiting(reply, Status.STREAMING)
+            action = Action.ALLOWED if command.allow else Action.DENIED
+            trail.note(username, action, f"agents.{reply.message.name}", tool=call.name)  # Arguments are private.
             return True
     raise RefusalError(_("That call is no longer waiting for approval."))
 

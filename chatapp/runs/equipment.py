@@ -1,7 +1,9 @@
 """What the server gives an agent for one run: the way to this person's files, history, documents and memories."""
 
+from django.contrib.auth.models import User
 from msgspec.structs import replace
 
+import agents
 from agents import Agent, Team
 from agents.circumstances import Context
 from chatapp.conversations import hearing
@@ -11,6 +13,7 @@ from chatapp.knowledge.attached import Documents
 from chatapp.knowledge.library import StoredLibrary
 from chatapp.memory.store import StoredMemories
 from chatapp.runs.opening import Opening
+from chatapp.usage.meter import Meter
 
 _GRANTS, _MEMORIES = StoredGrants(), StoredMemories()
 
@@ -26,12 +29,15 @@ def equipped(opening: Opening) -> Agent | Team:
     )
 
 
+def personal_context(user: User, person: agents.User, meter: Meter) -> Context:
+    """What does not depend on a stored conversation."""
+    return Context(user=person, meter=meter, grants=_GRANTS, library=StoredLibrary(user), memories=_MEMORIES)
+
+
 def context_for(opening: Opening, reader: str) -> Context:
-    return Context(
-        history=hearing.history(opening.question, reader) if opening.question.parent_id else None,
-        user=opening.person,
-        links=StoredLinks(opening.conversation.pk),
-        grants=_GRANTS,
-        library=StoredLibrary(opening.user),
-        memories=None if opening.conversation.is_temporary else _MEMORIES,
-    )
+    context = personal_context(opening.user, opening.person, opening.meter)
+    context["history"] = hearing.history(opening.question, reader) if opening.question.parent_id else None
+    context["links"] = StoredLinks(opening.conversation.pk)
+    if opening.conversation.is_temporary:
+        context["memories"] = None
+    return context

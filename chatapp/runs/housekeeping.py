@@ -21,10 +21,11 @@ from chatapp.knowledge import shelves
 from chatapp.knowledge.models import Document
 from chatapp.knowledge.tasks import index_soon
 from chatapp.personal import closing
-from chatapp.runs import groups
+from chatapp.runs import groups, retention
 from chatapp.runs.protocol import Relisted
 from chatapp.transfer import tasks
 from chatapp.transfer.models import Import
+from chatapp.usage.models import Hold
 
 REST_AFTER_SCRUB = 30
 """A scrub rewrites the whole search index, so the next waits this many times as long as that took."""
@@ -54,8 +55,13 @@ async def sweep() -> None:
     await database.write(Import.objects.abandoned().delete)
     await database.write(DBTaskResult.objects.finished().delete)
     await database.write(SessionStore.clear_expired)
+    await database.write(Hold.objects.filter(expires_at__lt=timezone.now()).delete)
     shelves.forget_idle()
     erasure.unscrubbed.set()  # Another process may have deleted something, or a backup have been in the way.
+
+
+async def apply_retention() -> None:
+    await _in_slices(retention.drop_some)
 
 
 async def run_tasks() -> None:

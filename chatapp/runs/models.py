@@ -17,6 +17,7 @@ from agents.parts import dump, load
 from chatapp.conversations import branches
 from chatapp.conversations.models import Conversation, Status, Turn
 from chatapp.runs.ending import Ending, search_entries
+from chatapp.usage import interrupted
 
 LEASE = timedelta(seconds=15)
 HOST = socket.gethostname()
@@ -82,6 +83,7 @@ class Run(models.Model):
         updates, seq = read_journal(conversation.pk)
         for reply in branches.abreast(conversation.leaf) if conversation.leaf else ():
             if reply.status == Status.STREAMING:
+                interrupted.post(conversation.owner_id, reply, updates[reply.pk])
                 reply.message, reply.status = calls.close(fold(reply.message, updates[reply.pk])), Status.INTERRUPTED
                 Ending(reply, max(seq, conversation.seq) + 1, search_entries(reply)).store()
         Run(pk=self.pk).delete()

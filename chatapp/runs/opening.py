@@ -26,6 +26,9 @@ from chatapp.runs import approvals, casting, questions
 from chatapp.runs.casting import Cast
 from chatapp.runs.models import Run
 from chatapp.runs.protocol import Accepted, Began, Decide, RefusalError, Refused, Retry, Send
+from chatapp.usage import rules
+from chatapp.usage.meter import Meter
+from chatapp.usage.quotas import QuotaError
 
 _LOCKING = Conversation.stored.select_for_update(of=["self"]).select_related("leaf")
 
@@ -35,6 +38,7 @@ class Opening:
     user: User
     person: agents.User
     agent: agents.Agent | agents.Team
+    meter: Meter
     run: Run
     conversation: Conversation
     question: Turn
@@ -57,11 +61,13 @@ def html_of(turns: list[Turn], user: User) -> str:
 def open_run(user: User, command: Send | Retry | Decide) -> Opening | Accepted | Refused:
     try:
         return _resume(user, command) if isinstance(command, Decide) else _open(user, command)
-    except (RefusalError, IntegrityError) as error:
+    except (RefusalError, QuotaError, IntegrityError) as error:
         if turn := Turn.objects.filter(pk=command.id, conversation__owner=user).first():  # It was sent before.
             return Accepted(command.id, turn.conversation.seq)
         if isinstance(error, RefusalError):
             return Refused(error.message, command.id, error.busy)
+        if isinstance(error, QuotaError):
+            return Refused(error.explanation, command.id)
         return Refused(_("The conversation changed at the same moment. Try again."), command.id)
 
 
@@ -75,6 +81,8 @@ def _open(user: User, command: Send | Retry) -> Opening:
         said, answers = [questions.asked(user, conversation, command, cast.rows)], cast.first_replies()
     else:
         cast, said, answers = _another_try(user, conversation, command, picked)
+    meter = _meter(user, command.time_zone, cast)
+    meter.check(row.slug for row in cast.rows)
     # No model is to be asked for a title that the conversation has already, or that another column will give it.
     is_named = not said[0].depth and conversation.title != Conversation.title_from(said[0].message.text)
     for answer in answers[not is_named :]:
@@ -86,7 +94,7 @@ def _open(user: User, command: Send | Retry) -> Opening:
     Turn.objects.bulk_create([*new, *replies])
     shown = [*changed, *new, replies[0]]
     replies[0].columns = replies if len(replies) > 1 else ()
-    return _begin(user, command.time_zone, cast, picked.pk, said, replies, shown)
+    return _begin(user, command.time_zone, cast, meter, picked.pk, said, replies, shown)
 
 
 def _leave(leaf: Turn | None, *, goes_on: bool) -> list[Turn]:
@@ -125,13 +133,21 @@ def _resume(user: User, command: Decide) -> Opening | Accepted:
     reply.conversation = conversation
     said = questions.round_to(reply)[:-1]
     cast = casting.for_reply(user, reply.message, said[0].message.text)
+    (meter := _meter(user, command.time_zone, cast)).resume(reply.message.name)
     shown = branches.up_to(conversation.leaf)[-1:]
     shown[0].columns = abreast if len(abreast) > 1 else ()
-    return _begin(user, command.time_zone, cast, conversation.agent_id, said, [reply], shown)
+    return _begin(user, command.time_zone, cast, meter, conversation.agent_id, said, [reply], shown)
 
 
 def _begin(
-    user: User, time_zone: str, cast: Cast, picked: int | None, said: list[Turn], replies: list[Turn], shown: list[Turn]
+    user: User,
+    time_zone: str,
+    cast: Cast,
+    meter: Meter,
+    picked: int | None,
+    said: list[Turn],
+    replies: list[Turn],
+    shown: list[Turn],
 ) -> Opening:
     conversation, now = replies[0].conversation, timezone.now()
     seq, conversation.active_at = conversation.seq + 1, now
@@ -146,7 +162,9 @@ def _begin(
     event = Began(seq, shown[0].parent_id, "" if has_markdown else html_of(shown, user), sidebar.row(conversation))
     heard = [hearing.heard(turn.message, replies[0].message.name) for turn in said]
     person = _person(user, time_zone, cast)
-    return Opening(user, person, cast.agent, Run.begin(replies[0]), conversation, said[0], heard, replies, shown, event)
+    return Opening(
+        user, person, cast.agent, meter, Run.begin(replies[0]), conversation, said[0], heard, replies, shown, event
+    )
 
 
 def _person(user: User, time_zone: str, cast: Cast) -> agents.User:
@@ -154,6 +172,10 @@ def _person(user: User, time_zone: str, cast: Cast) -> agents.User:
     name = user.get_full_name() or user.get_username()
     barred = Agent.objects.barred_to(user) if cast.delegates else frozenset[str]()
     return agents.User(name, zone_named(time_zone) or UTC, str(user.pk), Profile.instructions_of(user), barred)
+
+
+def _meter(user: User, time_zone: str, cast: Cast) -> Meter:
+    return Meter(rules.as_new_as(cast.rows[0]), "chat", user, cast.agent.name, zone_named(time_zone))
 
 
 def _conversation(user: User, command: Send | Retry | Decide) -> Conversation:

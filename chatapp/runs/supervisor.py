@@ -17,6 +17,8 @@ from chatapp.catalog.models import Backend
 from chatapp.runs import groups, housekeeping, runner, socket
 from chatapp.runs.models import LEASE, Run, RunQuerySet, lease_end
 from chatapp.runs.protocol import Stale
+from chatapp.usage import holding, ledger
+from chatapp.usage.prices import Prices
 
 logger = logging.getLogger(__name__)
 _duties: list[asyncio.Task[None]] = []
@@ -39,12 +41,14 @@ async def _start() -> None:
     duties = [
         _obey_stops(channel),
         _every(beat, _keep_leases),
+        _every(beat, _keep_books),
         _every(beat, _close_signed_out),
         _every(beat, housekeeping.erase_expired),
         _every(1, housekeeping.scrub),
         _every(1, housekeeping.run_tasks),
         _every(beat, housekeeping.ImportWatch().look),
         _every(3600, housekeeping.sweep),
+        _every(3600, housekeeping.apply_retention),
         _attempt(_prepare_connectors),
     ]
     _duties.extend(map(asyncio.create_task, duties))
@@ -88,6 +92,13 @@ def _renew(run_ids: set[int]) -> set[int]:
     return set(runs.filter(stop_requested=False).values_list("pk", flat=True))
 
 
+async def _keep_books() -> None:
+    if holding.live:
+        await database.write(holding.renew, holding.live.copy())
+    if ledger.unposted:
+        await database.write(ledger.catch_up)
+
+
 async def _interrupt_left_behind() -> None:
     await _interrupt(Run.objects.left_behind)
 
@@ -111,3 +122,4 @@ async def _prepare_connectors() -> None:
     for backend in await database.read(list, Backend.objects.all()):
         with suppress(SettingError, BackendError):
             await backend.build().prepare()
+    await database.read(lambda: Prices().prepare())

@@ -1,7 +1,5 @@
-from collections.abc import AsyncIterator, Iterator
 from uuid import UUID
 
-from django.conf import settings
 from django.db import connection
 from django.db.models import F
 from django.http import HttpResponse, HttpResponseBase, JsonResponse, StreamingHttpResponse
@@ -13,7 +11,8 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from chatapp import database
-from chatapp.accounts.requests import SignedInRequest, refusal
+from chatapp.accounts.requests import SignedInRequest, refusal, site_url
+from chatapp.catalog.models import SiteSettings
 from chatapp.transfer import archive, markdown, tasks
 from chatapp.transfer.forms import SliceForm, UploadForm
 from chatapp.transfer.limits import UPLOAD_SLICE, printable
@@ -27,7 +26,8 @@ SHOWN_IMPORTS, SHOWN_NOTES = 5, 100
 def data(request: SignedInRequest, template: str = "settings/data.html") -> HttpResponse:
     jobs = request.user.imports.exclude(state=State.UPLOADING).order_by("-heard_at")[:SHOWN_IMPORTS]
     reports = [(job, list(job.notes_in_order()[: SHOWN_NOTES + 1])) for job in jobs]
-    return render(request, template, {"reports": reports, "shown_notes": SHOWN_NOTES})
+    kept_days = SiteSettings.current().keep_conversations_days
+    return render(request, template, {"reports": reports, "shown_notes": SHOWN_NOTES, "kept_days": kept_days})
 
 
 @require_POST
@@ -87,7 +87,7 @@ def report(request: SignedInRequest, job_id: UUID) -> HttpResponse:
 @require_safe
 @never_cache
 def export_all(request: SignedInRequest) -> HttpResponseBase:
-    pieces = _off_the_loop(archive.pieces(request.user))
+    pieces = database.stream(archive.pieces(request.user))
     name = f"parley-{timezone.now():%Y-%m-%d}.zip"
     connection.close()  # The download may take long, and on PostgreSQL others may be waiting for the pool.
     return StreamingHttpResponse(pieces, "application/zip", headers=_saved_as(name))
@@ -97,14 +97,8 @@ def export_all(request: SignedInRequest) -> HttpResponseBase:
 @never_cache
 def export_markdown(request: SignedInRequest, conversation_id: UUID) -> HttpResponse:
     conversation = get_object_or_404(request.user.conversations, pk=conversation_id)
-    text = markdown.document(conversation, settings.PUBLIC_URL or request.build_absolute_uri("/").rstrip("/"))
+    text = markdown.document(conversation, site_url(request))
     return HttpResponse(text, "text/markdown; charset=utf-8", headers=_saved_as(f"{conversation.title[:80]}.md"))
-
-
-async def _off_the_loop(pieces: Iterator[bytes]) -> AsyncIterator[bytes]:
-    """Django would read an ordinary iterator to its end before it sent anything."""
-    while (piece := await database.read(lambda: next(pieces, None))) is not None:
-        yield piece
 
 
 def _saved_as(name: str) -> dict[str, str]:

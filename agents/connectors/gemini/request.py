@@ -27,6 +27,7 @@ def encode(request: Request, without: Set[str]) -> Json:
         contents=list(_contents(request, sign_text=UNSIGNED_TEXT in without)),
         systemInstruction=system and {"parts": [{"text": system}]},
         tools=tools and [{"functionDeclarations": tools}],
+        toolConfig={"functionCallingConfig": {"mode": "ANY"}} if tools and options.must_call else None,
         generationConfig=without_unset(
             temperature=options.temperature,
             maxOutputTokens=options.max_tokens,

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
+from agents.connectors.bodies import FORCED_CALL
 from agents.connectors.endpoint import REPLAY, Encoder
 from agents.connectors.openai_chat.request import BARE_TURNS, USAGE, encode
 from agents.connectors.openai_chat.response import ChatReader
@@ -25,6 +26,7 @@ class OpenAIChat(OpenAIStyle, frozen=True, kw_only=True):
 
     reader = ChatReader
     extras = {
+        FORCED_CALL: "tool_choice",
         USAGE: "stream_options|include_usage",
         BARE_TURNS: "reasoning_content.*(passed back|missing)|missing.*reasoning_content",
         REPLAY: "signature|reasoning_(details|content)",

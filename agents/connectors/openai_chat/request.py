@@ -11,6 +11,7 @@ from agents.connectors.bodies import (
     function_tools,
     response_format,
     system_messages,
+    tool_choice,
     turns,
     without_unset,
 )
@@ -38,6 +39,7 @@ def encode(settings: "OpenAIChat", request: Request, without: Set[str]) -> Json:
         **{settings.token_limit_field: options.max_tokens},
         reasoning_effort=options.reasoning_effort,
         tools=function_tools(request),
+        tool_choice=tool_choice(request, without),
         response_format=response_format(request),
     )
 

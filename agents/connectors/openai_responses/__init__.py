@@ -5,6 +5,7 @@ from typing import Annotated
 
 from msgspec import Meta
 
+from agents.connectors.bodies import FORCED_CALL
 from agents.connectors.endpoint import REPLAY, Encoder
 from agents.connectors.openai_responses.request import ENCRYPTED, SUMMARY, encode
 from agents.connectors.openai_responses.response import ResponsesReader
@@ -25,6 +26,7 @@ class OpenAIResponses(OpenAIStyle, frozen=True, kw_only=True):
 
     reader = ResponsesReader
     extras = {
+        FORCED_CALL: "tool_choice",
         ENCRYPTED: r"encrypted content is not supported|reasoning\.encrypted_content|\binclude\b",
         SUMMARY: r"reasoning[. ]summar|parameter: 'reasoning'|does not support thinking",
         REPLAY: r"encrypted.content|\brs_|type 'reasoning'|\bphase\b",

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Set
 from typing import TYPE_CHECKING
 
-from agents.connectors.bodies import Json, call_id, carried, followed, system_text, turns, without_unset
+from agents.connectors.bodies import Json, call_id, carried, followed, system_text, tool_choice, turns, without_unset
 from agents.messages import Message
 from agents.parts import Image, Native, Text, ToolCall, ToolResult
 from agents.pipeline import Request
@@ -40,6 +40,7 @@ def encode(settings: "OpenAIResponses", request: Request, without: Set[str]) -> 
         temperature=options.temperature,
         max_output_tokens=output_limit(request),
         tools=tools,
+        tool_choice=tool_choice(request, without),
         text=options.schema and {"format": output},
     )
 

@@ -1,19 +1,20 @@
-"""Backends and MCP servers, each with a button that tests it."""
+"""Backends, MCP servers and sign-in providers, each with a button that tests it."""
 
 import shlex
 from typing import Any
 
+from django.conf import settings
 from django.contrib import admin
 from django.core.exceptions import PermissionDenied
 from django.forms.widgets import Script
 from django.http import HttpRequest, JsonResponse
 from django.shortcuts import get_object_or_404
-from django.urls import URLPattern, path
+from django.urls import URLPattern, path, reverse
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST
 
-from chatapp.catalog.forms import BackendForm, McpServerForm
-from chatapp.catalog.models import Backend, McpServer, Service
+from chatapp.catalog.forms import BackendForm, McpServerForm, SignInForm
+from chatapp.catalog.models import Backend, McpServer, Service, SignIn
 from chatapp.catalog.offers import offered_by
 
 
@@ -33,7 +34,7 @@ class ServiceAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
         if obj and not self.has_change_permission(request, obj):
             return self.list_display
         names = dict.fromkeys(["slug", *{"preset"} & self.form.declared_fields.keys(), *self.form.declared_fields])
-        return [name for name in names if not name.endswith("-remove") or (obj and obj.secrets)]
+        return [name for name in (*names, *self.model.columns) if not name.endswith("-remove") or (obj and obj.secrets)]
 
     @admin.display(description=_("kind"), ordering="use")
     def kind(self, service: Service) -> str:
@@ -41,10 +42,10 @@ class ServiceAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
 
     @admin.display(description=_("address"))
     def address(self, service: Service) -> str:
-        settings = service.settings
-        if "command" in settings:
-            return shlex.join([settings["command"], *settings.get("args", ())])
-        return str(settings.get("base_url") or settings.get("url", ""))
+        values = service.settings
+        if "command" in values:
+            return shlex.join([values["command"], *values.get("args", ())])
+        return str(values.get("base_url") or values.get("url") or values.get("issuer", ""))
 
     def render_change_form(self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any) -> Any:
         context["may_test"] = self._may_test(request, kwargs.get("obj"))
@@ -77,3 +78,18 @@ class McpServerAdmin(ServiceAdmin):
 
     def get_changeform_initial_data(self, request: HttpRequest) -> dict[str, Any]:
         return {"use": "http"}
+
+
+@admin.register(SignIn)
+class SignInAdmin(ServiceAdmin):
+    form = SignInForm
+
+    def get_changeform_initial_data(self, request: HttpRequest) -> dict[str, Any]:
+        return {"use": "oidc"}
+
+    def render_change_form(self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any) -> Any:
+        back = reverse("sso_callback", args=[getattr(kwargs.get("obj"), "slug", "") or "NAME"])
+        context["redirect_uri"] = (
+            settings.PUBLIC_URL + back if settings.PUBLIC_URL else request.build_absolute_uri(back)
+        )
+        return super().render_change_form(request, context, *args, **kwargs)

@@ -1,5 +1,8 @@
+from decimal import Decimal
+
 import django.core.validators
 import django.db.models.deletion
+from django.conf import settings
 from django.db import migrations, models
 
 import chatapp.catalog.schemas
@@ -10,6 +13,7 @@ class Migration(migrations.Migration):
 
     dependencies = [
         ("auth", "0012_alter_user_first_name_max_length"),
+        migrations.swappable_dependency(settings.AUTH_USER_MODEL),
     ]
 
     operations = [
@@ -24,6 +28,16 @@ class Migration(migrations.Migration):
                     "slug",
                     models.SlugField(
                         help_text="Letters, digits, - and _. Only admins see it.", unique=True, verbose_name="name"
+                    ),
+                ),
+                (
+                    "concurrency",
+                    models.PositiveSmallIntegerField(
+                        blank=True,
+                        help_text="Further calls wait in a queue, in which people take turns. Blank is no limit.",
+                        null=True,
+                        validators=[django.core.validators.MinValueValidator(1)],
+                        verbose_name="calls at once",
                     ),
                 ),
             ],
@@ -56,6 +70,27 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="SignIn",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("use", models.CharField(max_length=100, verbose_name="use")),
+                ("settings", models.JSONField(default=dict, editable=False)),
+                ("secrets", models.TextField(blank=True, editable=False)),
+                (
+                    "slug",
+                    models.SlugField(
+                        help_text="Letters, digits, - and _. Only admins see it.", unique=True, verbose_name="name"
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "sign-in provider",
+                "verbose_name_plural": "sign-in providers",
+                "ordering": ["slug"],
+                "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
             name="SiteSettings",
             fields=[
                 ("id", models.PositiveSmallIntegerField(default=1, editable=False, primary_key=True, serialize=False)),
@@ -65,6 +100,45 @@ class Migration(migrations.Migration):
                         default=False,
                         help_text="People may share a conversation with anyone who has its link. Otherwise readers have to sign in.",
                         verbose_name="allow public links",
+                    ),
+                ),
+                (
+                    "keep_conversations_days",
+                    models.PositiveIntegerField(
+                        blank=True,
+                        help_text="One with no newer message is erased for good, with its files and traces. Blank keeps them all.",
+                        null=True,
+                        validators=[
+                            django.core.validators.MinValueValidator(1),
+                            django.core.validators.MaxValueValidator(36500),
+                        ],
+                        verbose_name="days to keep conversations",
+                    ),
+                ),
+                (
+                    "keep_usage_days",
+                    models.PositiveIntegerField(
+                        blank=True,
+                        help_text="At least 31, which quotas need. Blank keeps it all.",
+                        null=True,
+                        validators=[
+                            django.core.validators.MinValueValidator(31),
+                            django.core.validators.MaxValueValidator(36500),
+                        ],
+                        verbose_name="days to keep usage",
+                    ),
+                ),
+                (
+                    "keep_audit_days",
+                    models.PositiveIntegerField(
+                        blank=True,
+                        help_text="Blank keeps it all.",
+                        null=True,
+                        validators=[
+                            django.core.validators.MinValueValidator(1),
+                            django.core.validators.MaxValueValidator(36500),
+                        ],
+                        verbose_name="days to keep the audit trail",
                     ),
                 ),
             ],
@@ -433,6 +507,73 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Price",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "model",
+                    models.CharField(blank=True, help_text="As agents name it.", max_length=200, verbose_name="model"),
+                ),
+                (
+                    "input",
+                    models.DecimalField(
+                        decimal_places=6,
+                        help_text="In US dollars for a million tokens.",
+                        max_digits=10,
+                        validators=[django.core.validators.MinValueValidator(0)],
+                        verbose_name="input",
+                    ),
+                ),
+                (
+                    "output",
+                    models.DecimalField(
+                        decimal_places=6,
+                        max_digits=10,
+                        validators=[django.core.validators.MinValueValidator(0)],
+                        verbose_name="output",
+                    ),
+                ),
+                (
+                    "cached",
+                    models.DecimalField(
+                        blank=True,
+                        decimal_places=6,
+                        help_text="Blank costs as input does.",
+                        max_digits=10,
+                        null=True,
+                        validators=[django.core.validators.MinValueValidator(0)],
+                        verbose_name="cached input",
+                    ),
+                ),
+                (
+                    "cache_write",
+                    models.DecimalField(
+                        blank=True,
+                        decimal_places=6,
+                        help_text="Blank costs as input does.",
+                        max_digits=10,
+                        null=True,
+                        validators=[django.core.validators.MinValueValidator(0)],
+                        verbose_name="cache write",
+                    ),
+                ),
+                (
+                    "backend",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="prices",
+                        to="catalog.backend",
+                        verbose_name="backend",
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "price",
+                "verbose_name_plural": "prices",
+                "ordering": ["backend__slug", "model"],
+            },
+        ),
+        migrations.CreateModel(
             name="Provider",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -497,6 +638,104 @@ class Migration(migrations.Migration):
                 "ordering": ["position", "pk"],
                 "abstract": False,
                 "default_permissions": (),
+            },
+        ),
+        migrations.CreateModel(
+            name="Quota",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "slug",
+                    models.SlugField(
+                        help_text="Letters, digits, - and _. Only admins see it.", unique=True, verbose_name="name"
+                    ),
+                ),
+                (
+                    "each",
+                    models.BooleanField(
+                        default=False,
+                        help_text="Otherwise all whom it covers share the one amount.",
+                        verbose_name="for each person",
+                    ),
+                ),
+                (
+                    "period",
+                    models.CharField(
+                        choices=[("day", "Day"), ("month", "Calendar month")],
+                        default="month",
+                        max_length=5,
+                        verbose_name="period",
+                    ),
+                ),
+                (
+                    "messages",
+                    models.PositiveIntegerField(
+                        blank=True,
+                        null=True,
+                        validators=[django.core.validators.MinValueValidator(1)],
+                        verbose_name="messages",
+                    ),
+                ),
+                (
+                    "tokens",
+                    models.PositiveBigIntegerField(
+                        blank=True,
+                        help_text="Input and output together.",
+                        null=True,
+                        validators=[django.core.validators.MinValueValidator(1)],
+                        verbose_name="tokens",
+                    ),
+                ),
+                (
+                    "cost",
+                    models.DecimalField(
+                        blank=True,
+                        decimal_places=2,
+                        help_text="In US dollars. A model that has no price costs nothing.",
+                        max_digits=11,
+                        null=True,
+                        validators=[django.core.validators.MinValueValidator(Decimal("0.01"))],
+                        verbose_name="cost",
+                    ),
+                ),
+                (
+                    "agent",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="catalog.agent",
+                        verbose_name="agent or team",
+                    ),
+                ),
+                (
+                    "group",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="auth.group",
+                        verbose_name="group",
+                    ),
+                ),
+                (
+                    "user",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                        verbose_name="user",
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "quota",
+                "verbose_name_plural": "quotas",
+                "ordering": ["slug"],
             },
         ),
         migrations.CreateModel(
@@ -588,6 +827,10 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="access",
             constraint=models.UniqueConstraint(fields=("agent", "group"), name="one_access_per_group"),
+        ),
+        migrations.AddConstraint(
+            model_name="price",
+            constraint=models.UniqueConstraint(fields=("backend", "model"), name="one_price_per_model"),
         ),
         migrations.AddConstraint(
             model_name="readers",

@@ -1,15 +1,18 @@
-"""What lies outside Parley: backends and MCP servers."""
+"""What lies outside Parley: backends, MCP servers and sign-in providers."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 from django.apps import apps
+from django.core.validators import MinValueValidator
 from django.db import models
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
+from msgspec.structs import replace
 
 from agents import registry
 from agents.components import Connector
 from chatapp.catalog.configured import Configured
+from chatapp.catalog.openid import OpenId
 
 
 def rebuild_agents() -> None:
@@ -19,6 +22,9 @@ def rebuild_agents() -> None:
 
 class Service(Configured):
     """Something outside Parley, which agents and their layers name."""
+
+    columns: ClassVar[tuple[str, ...]] = ()
+    """What a file sets besides the component's settings."""
 
     slug = models.SlugField(_("name"), unique=True, help_text=_("Letters, digits, - and _. Only admins see it."))
 
@@ -40,10 +46,22 @@ class Service(Configured):
 
 class Backend(Service):
     registry = registry.connectors
+    columns = ("concurrency",)
+
+    concurrency = models.PositiveSmallIntegerField(
+        _("calls at once"),
+        null=True,
+        blank=True,
+        validators=[MinValueValidator(1)],
+        help_text=_("Further calls wait in a queue, in which people take turns. Blank is no limit."),
+    )
 
     class Meta(Service.Meta):
         verbose_name = _("backend")
         verbose_name_plural = _("backends")
+
+    def build(self) -> Any:
+        return replace(super().build(), booked_as=self.slug)
 
     @property
     def connector(self) -> type[Connector]:
@@ -65,3 +83,15 @@ class McpServer(Service):
     class Meta(Service.Meta):
         verbose_name = _("MCP server")
         verbose_name_plural = _("MCP servers")
+
+
+class SignIn(Service):
+    registry = {OpenId.use: OpenId}
+
+    class Meta(Service.Meta):
+        verbose_name = _("sign-in provider")
+        verbose_name_plural = _("sign-in providers")
+
+    @property
+    def label(self) -> str:
+        return str(self.settings.get("label", "SSO"))

@@ -1,5 +1,12 @@
+from typing import Any
+
+from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.utils.translation import gettext_lazy as _
+
+
+def _days(least: int) -> dict[str, Any]:
+    return {"null": True, "blank": True, "validators": [MinValueValidator(least), MaxValueValidator(36_500)]}
 
 
 class SiteSettings(models.Model):
@@ -10,6 +17,17 @@ class SiteSettings(models.Model):
         _("allow public links"),
         default=False,
         help_text=_("People may share a conversation with anyone who has its link. Otherwise readers have to sign in."),
+    )
+    keep_conversations_days = models.PositiveIntegerField(
+        _("days to keep conversations"),
+        **_days(1),
+        help_text=_("One with no newer message is erased for good, with its files and traces. Blank keeps them all."),
+    )
+    keep_usage_days = models.PositiveIntegerField(
+        _("days to keep usage"), **_days(31), help_text=_("At least 31, which quotas need. Blank keeps it all.")
+    )
+    keep_audit_days = models.PositiveIntegerField(
+        _("days to keep the audit trail"), **_days(1), help_text=_("Blank keeps it all.")
     )
 
     class Meta:

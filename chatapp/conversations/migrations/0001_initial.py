@@ -260,12 +260,13 @@ class Migration(migrations.Migration):
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("agent", models.CharField(max_length=100, verbose_name="agent")),
+                ("backend", models.CharField(blank=True, max_length=50, verbose_name="backend")),
                 (
                     "rating",
                     models.CharField(choices=[("up", "Good"), ("down", "Bad")], max_length=4, verbose_name="rating"),
                 ),
                 ("comment", models.TextField(blank=True, max_length=4000, verbose_name="comment")),
-                ("given_at", models.DateTimeField(auto_now=True, verbose_name="given at")),
+                ("given_at", models.DateTimeField(auto_now=True, db_index=True, verbose_name="given at")),
                 (
                     "turn",
                     models.OneToOneField(

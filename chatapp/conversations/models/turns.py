@@ -72,9 +72,10 @@ class Feedback(models.Model):
 
     turn = models.OneToOneField(Turn, models.CASCADE, related_name="feedback")
     agent = models.CharField(_("agent"), max_length=100)
+    backend = models.CharField(_("backend"), max_length=50, blank=True)
     rating = models.CharField(_("rating"), max_length=4, choices={"up": _("Good"), "down": _("Bad")})
     comment = models.TextField(_("comment"), blank=True, max_length=4000)
-    given_at = models.DateTimeField(_("given at"), auto_now=True)
+    given_at = models.DateTimeField(_("given at"), auto_now=True, db_index=True)
 
     class Meta:
         verbose_name = verbose_name_plural = _("feedback")

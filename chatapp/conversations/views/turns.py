@@ -6,6 +6,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
 
 from chatapp.accounts.requests import SignedInRequest, refusal
+from chatapp.catalog.models import Backend
 from chatapp.conversations import branches
 from chatapp.conversations.forms import FeedbackForm
 from chatapp.conversations.models import Feedback, Turn
@@ -46,7 +47,9 @@ def feedback(request: SignedInRequest, turn_id: UUID) -> HttpResponse:
     if not request.POST.get("rating"):
         Feedback.objects.filter(turn=turn).delete()
     elif form.is_valid():
-        Feedback.objects.update_or_create({**form.cleaned_data, "agent": turn.message.name[:100]}, turn=turn)
+        agent = turn.message.name[:100]
+        backend = Backend.objects.filter(agents__slug=agent).values_list("slug", flat=True).first() or ""
+        Feedback.objects.update_or_create({**form.cleaned_data, "agent": agent, "backend": backend}, turn=turn)
     else:
         return refusal(form)
     return HttpResponse(status=204)

@@ -1,7 +1,7 @@
 // The buttons in and under a message.
 
 import { alertUser } from "./alerts.js";
-import { copy } from "./copy.js";
+import { copy } from "./clipboard.js";
 import { showDetails } from "./details.js";
 import { ask } from "./dialogs.js";
 import { edit } from "./editor.js";

@@ -4,6 +4,7 @@ import { handleActions } from "./actions.js";
 import { alertUser } from "./alerts.js";
 import { Composer } from "./composer.js";
 import { Connection } from "./connection.js";
+import "./copy.js";
 import { replyEnded } from "./details.js";
 import { Draft } from "./draft.js";
 import { takeStrandedEdits } from "./editor.js";

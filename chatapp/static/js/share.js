@@ -1,5 +1,5 @@
 import { alertUser } from "./alerts.js";
-import { copy } from "./copy.js";
+import { copy } from "./clipboard.js";
 import { ask } from "./dialogs.js";
 import { get, post } from "./http.js";
 import { parse } from "./morph.js";

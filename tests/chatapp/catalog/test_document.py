@@ -88,7 +88,7 @@ def test_a_file_as_windows_saves_it_gives_the_same(apply):
 def test_a_secret_is_encrypted_at_rest(apply, settings):
     apply(EVERYTHING)
     assert "sk-secret" not in str(list(Backend.objects.values()))
-    settings.SECRET_KEY = "another"
+    settings.SECRET_KEY, settings.SECRET_KEY_FILE = "another", None
     with pytest.raises(SettingError, match="Enter them again"):
         Backend.objects.get().build()
 

@@ -9,7 +9,7 @@ import pytest
 from agents.mcp import Stdio
 from chatapp.catalog import document
 from chatapp.catalog.configured import SettingError
-from chatapp.catalog.dumping import dump
+from chatapp.catalog.document import dump
 from chatapp.catalog.models import Agent, Backend, McpServer
 from tests import mcp_server
 

@@ -5,7 +5,7 @@ import pytest
 from agents.registry import connectors
 from chatapp.catalog import document
 from chatapp.catalog.configured import SettingError
-from chatapp.catalog.dumping import dump
+from chatapp.catalog.document import dump
 from chatapp.catalog.models import Agent, Backend
 
 pytestmark = pytest.mark.django_db

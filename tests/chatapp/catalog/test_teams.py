@@ -5,7 +5,7 @@ from django.contrib.auth.models import Group
 
 from chatapp.catalog import document
 from chatapp.catalog.configured import SettingError
-from chatapp.catalog.dumping import dump
+from chatapp.catalog.document import dump
 from chatapp.catalog.models import Agent
 
 REMOTE = '[backends.far]\nconnector = "a2a"\nbase_url = "http://127.0.0.1:9"\n[agents.far]\nbackend = "far"\n'
@@ -76,7 +76,7 @@ def test_a_team_is_open_only_to_those_who_may_use_all_who_are_in_it(teams, ann, 
     assert send(agent="boss").person.barred == {"private", "with_member", "with_chair"}
     assert all("no longer available" in send(agent=slug).message for slug in ("with_member", "with_chair"))
     assert send("@with_member @private").agent.name == "helper"
-    ann.groups.add(Group.objects.get())
+    ann.groups.add(Group.objects.get(name="insiders"))
     assert (send(agent="boss").person.barred, send(agent="with_chair").agent.name) == (set(), "with_chair")
 
 

@@ -2,9 +2,9 @@ from datetime import UTC, datetime
 from decimal import Decimal
 
 import pytest
+from chatapp.inspector.prices import cost
 
 from agents import Usage
-from chatapp.inspector.prices import cost
 from chatapp.inspector.recording import Row
 
 

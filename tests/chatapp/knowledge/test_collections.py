@@ -65,7 +65,7 @@ def test_the_built_in_model_finds_other_words_for_the_same_thing(handbook, found
 
 def test_only_its_groups_search_a_collection_or_open_its_documents(handbook, found, ann, bob, client, model):
     index(handbook, a_html="<p>The cat is called Mog.")
-    handbook.groups.add(insiders := Group.objects.get())
+    handbook.groups.add(insiders := Group.objects.get(name="insiders"))
     ann.groups.add(insiders)
     url = found("cat")[0].url
     assert found("cat", user=bob) == []

@@ -6,15 +6,19 @@ from typing import Any
 from django.core.management.base import BaseCommand, CommandError
 
 from chatapp import database
+from chatapp.audit import trail
 from chatapp.catalog import document
 from chatapp.catalog.configured import SettingError
 
 NOUNS = {
     "backends": "backend",
     "mcp_servers": "MCP server",
+    "sign_in": "sign-in provider",
     "collections": "collection",
     "agents": "agent",
     "teams": "team",
+    "prices": "price list",
+    "quotas": "quota",
 }
 
 
@@ -28,7 +32,8 @@ class Command(BaseCommand):
         try:
             table = tomllib.loads(file.read_text(encoding="utf-8-sig"))
             database.migrate()
-            document.apply(table, file.parent)
+            with trail.recording(trail.CONSOLE, document.audited):
+                document.apply(table, file.parent)
         except OSError as error:
             raise CommandError(f"{file}: {error.strerror}.") from None
         except UnicodeDecodeError:

@@ -6,7 +6,7 @@ import tomli_w
 from django.core.management.base import BaseCommand
 
 from chatapp import database
-from chatapp.catalog.dumping import dump
+from chatapp.catalog.document import dump
 
 
 class Command(BaseCommand):

@@ -1,18 +1,23 @@
 import sys
+from argparse import ArgumentParser
 from io import TextIOWrapper
 from pathlib import Path
 from typing import Any
 
 from django.core.management.base import CommandError
 
+from chatapp.accounts.person_command import PersonCommand
 from chatapp.transfer.importing import CancelledError, Importing
 from chatapp.transfer.limits import printable
-from chatapp.transfer.management.person_command import PersonCommand
 from chatapp.transfer.models import State
 
 
 class Command(PersonCommand):
     help = "Import an export of ChatGPT, Claude, Open WebUI, LibreChat or Parley: a zip, a JSON file or a folder."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        super().add_arguments(parser)
+        parser.add_argument("file", type=Path)
 
     def handle(self, *, username: str, file: Path, **options: Any) -> None:
         if isinstance(sys.stdout, TextIOWrapper):

@@ -1,0 +1,44 @@
+"""What a provider's claims mean here: whether someone may sign in, and which groups they are in."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from django.contrib.auth.models import Group, User
+from django.db.models import Q
+
+from chatapp.accounts.models import ClaimedGroup
+from chatapp.catalog.openid import OpenId
+
+Claims = Mapping[str, Any]
+
+
+def values(provider: OpenId, claims: Claims) -> set[str]:
+    """Of the groups claim. Its name may have dots itself, as Auth0's URLs do."""
+    found: Any = claims
+    for step in [provider.groups_claim] if provider.groups_claim in claims else provider.groups_claim.split("."):
+        found = found.get(step) if isinstance(found, dict) else None
+    return {str(value) for value in (found if isinstance(found, list | dict) else [found]) if value is not None}
+
+
+def is_admitted(provider: OpenId, claims: Claims) -> bool:
+    is_verified = str(claims.get("email_verified")).lower() == "true"
+    domain = "@" + str(claims.get("email")).rpartition("@")[2].lower() if is_verified else None
+    claimed = values(provider, claims)
+    return any(
+        rule == "*" or (rule.lower() == domain if rule[0] == "@" else rule in claimed) for rule in provider.admit
+    )
+
+
+def follow(provider: OpenId, claims: Claims, user: User) -> None:
+    """People can often name a group at the provider themselves, so permissions come only by an admin's mapping."""
+    claimed, mapped = values(provider, claims), provider.mapping
+    named = Q(name__in=claimed - {value for value, _group in mapped}, permissions=None)
+    named &= ~Q(name__in=[group for _value, group in mapped])
+    wanted = set(Group.objects.filter(named | Q(name__in=[group for value, group in mapped if value in claimed])))
+    given = ClaimedGroup.objects.filter(user=user, issuer=provider.issuer)
+    before = {claim.group for claim in given.select_related("group")}
+    given.exclude(group__in=wanted).delete()
+    given.bulk_create(ClaimedGroup(user=user, group=group, issuer=provider.issuer) for group in wanted - before)
+    elsewhere = ClaimedGroup.objects.filter(user=user).values_list("group", flat=True)
+    user.groups.remove(*(group for group in before - wanted if group.pk not in elsewhere))
+    user.groups.add(*wanted)

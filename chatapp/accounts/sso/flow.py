@@ -1,0 +1,137 @@
+"""allauth's OpenID Connect flow, on a provider from the catalog."""
+
+import logging
+from functools import cached_property
+from typing import Any, NoReturn, cast
+
+from allauth.account.utils import get_next_redirect_url
+from allauth.core.exceptions import ImmediateHttpResponse
+from allauth.socialaccount.adapter import DefaultSocialAccountAdapter
+from allauth.socialaccount.models import SocialApp, SocialLogin
+from allauth.socialaccount.providers.oauth2.views import OAuth2CallbackView
+from allauth.socialaccount.providers.openid_connect.provider import OpenIDConnectProvider
+from allauth.socialaccount.providers.openid_connect.views import OpenIDConnectOAuth2Adapter
+from django.contrib.auth.models import User
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, render
+from django.urls import reverse
+from django.utils.translation import gettext as _
+
+from agents import RunError
+from chatapp.accounts import standing
+from chatapp.accounts.requests import site_url
+from chatapp.accounts.sso import claims
+from chatapp.audit import trail
+from chatapp.catalog.configured import SettingError
+from chatapp.catalog.models import SignIn
+from chatapp.catalog.openid import OpenId
+
+logger = logging.getLogger(__name__)
+
+
+def take_step(request: Any, slug: str, *, is_return: bool) -> Any:
+    """Send the person to the provider, or take them back from it."""
+    try:
+        request.sso = provider = Provider(request, get_object_or_404(SignIn, slug=slug))
+        if is_return:
+            return OAuth2CallbackView.adapter_view(provider.get_oauth2_adapter(request))(request)
+        # Its own parameters would let a link choose the scopes.
+        process = "connect" if request.user.is_authenticated else "login"
+        next_url = reverse("account") if request.user.is_authenticated else get_next_redirect_url(request)
+        return provider.redirect(request, process, next_url, auth_params={}, scope=provider.own.scopes.split())
+    except (RunError, SettingError) as error:
+        logger.warning("Single sign-on with %s failed: %s", slug, error)
+        return _refusal(request, _("The sign-in service could not be reached, or is not set up properly."), 502)
+
+
+class Provider(OpenIDConnectProvider):  # type: ignore[misc]
+    """An account is tied to the issuer, not to the row: a subject of another issuer is another person."""
+
+    def __init__(self, request: HttpRequest, row: SignIn) -> None:
+        self.slug, self.own = row.slug, cast(OpenId, row.build())
+        app = SocialApp(provider=self.id, provider_id=self.own.issuer, name=self.own.label)
+        app.client_id, app.secret, app.settings = (
+            self.own.client_id,
+            self.own.client_secret,
+            {"oauth_pkce_enabled": True},
+        )
+        super().__init__(request, app)
+
+    def get_oauth2_adapter(self, request: HttpRequest) -> "Exchange":
+        return Exchange(request, self.sub_id)
+
+
+class Exchange(OpenIDConnectOAuth2Adapter):  # type: ignore[misc]
+    def get_provider(self) -> Provider:
+        return cast(Provider, self.request.sso)
+
+    @cached_property
+    def openid_config(self) -> dict[str, Any]:
+        return self.get_provider().own.discover()
+
+    def get_callback_url(self, request: HttpRequest, app: SocialApp) -> str:
+        return site_url(request) + reverse("sso_callback", args=[self.get_provider().slug])
+
+
+class Adapter(DefaultSocialAccountAdapter):  # type: ignore[misc]
+    def get_requests_session(self) -> Any:
+        return self.request.sso.own.session()
+
+    def is_open_for_signup(self, request: HttpRequest, sociallogin: SocialLogin) -> bool:
+        return True
+
+    def pre_social_login(self, request: HttpRequest, sociallogin: SocialLogin) -> None:
+        """An address never links to an account by itself: whoever can set it at the provider would get the account."""
+        is_connecting = sociallogin.state.get("process") == "connect"
+        if not claims.is_admitted(sociallogin.provider.own, _claims(sociallogin)):
+            _refuse(request, _("Your account at the provider has no access to this site. Ask an admin."))
+        if is_connecting and sociallogin.is_existing and sociallogin.user != request.user:
+            _refuse(request, _("That account at the provider is connected to another account here."))
+        if sociallogin.is_existing or (is_connecting and request.user.is_authenticated):
+            _follow_claims(sociallogin, request.user if is_connecting else sociallogin.user)
+        elif (email := sociallogin.user.email) and User.objects.filter(email__iexact=email).exists():
+            problem = _(
+                "There is already an account with your e-mail address. Sign in with its password, and then connect"
+                " the two under Settings, Account."
+            )
+            _refuse(request, problem)
+        sociallogin.email_addresses = []  # The user's own field is the only address that Parley keeps.
+
+    def save_user(self, request: HttpRequest, sociallogin: SocialLogin, form: None = None) -> User:
+        user: User = sociallogin.user
+        if User.objects.filter(email__iexact=user.username).exclude(email="").exists():
+            user.username = ""  # Signing in would take it for the other's address.
+        with trail.recording(_actor(sociallogin), lambda: standing.of_users(User.objects.filter(pk=user.pk))):
+            super().save_user(request, sociallogin)
+            claims.follow(sociallogin.provider.own, _claims(sociallogin), user)
+        return user
+
+    def on_authentication_error(
+        self, request: HttpRequest, provider: Provider, error: Any = None, exception: Any = None, **kwargs: Any
+    ) -> None:
+        cause = exception or request.GET.get("error") or "its state has expired"
+        logger.warning("Single sign-on with %s failed: %r", provider.slug, provider.own.without_secrets(str(cause)))
+        _refuse(request, _("The sign-in was cancelled, took too long, or was refused by the provider. Try again."))
+
+
+def _claims(login: SocialLogin) -> claims.Claims:
+    """Some providers put groups only into the token, and some only into the user's information."""
+    return {**login.account.extra_data.get("id_token", {}), **login.account.extra_data.get("userinfo", {})}
+
+
+def _follow_claims(login: SocialLogin, user: Any) -> None:
+    with trail.recording(_actor(login), lambda: standing.of_users(User.objects.filter(pk=user.pk))):
+        claims.follow(login.provider.own, _claims(login), user)
+    user.refresh_from_db()
+
+
+def _actor(login: SocialLogin) -> str:
+    return f"(sign-in with {login.provider.slug})"
+
+
+def _refusal(request: HttpRequest, problem: str, status: int = 403) -> HttpResponse:
+    return render(request, "account/sso_refused.html", {"problem": problem}, status=status)
+
+
+def _refuse(request: HttpRequest, problem: str) -> NoReturn:
+    raise ImmediateHttpResponse(_refusal(request, problem))

@@ -1,0 +1,1 @@
+"""The admin site itself. Each app registers its own pages with it."""

@@ -1,0 +1,32 @@
+"""A reply that calls the caller's tools is sent back with their results, but only as far as the caller saw it.
+
+So the whole of it is kept for a while. Without that, the model would lose what the agent's own tools had said, and
+call them again, and some models would miss their signed reasoning.
+"""
+
+from collections.abc import Collection
+
+from django.core.cache import caches
+
+from agents import Message
+from chatapp import database
+
+SECONDS = 3600
+MAX_BYTES = 500_000
+
+
+async def keep(user_id: int, call_id: str, reply: Message) -> None:
+    if len(stored := reply.to_json()) <= MAX_BYTES:
+        await database.read(lambda: caches["replies"].set(_key(user_id, reply.name, call_id), stored, SECONDS))
+
+
+async def recall(user_id: int, agent: str, call_ids: Collection[str]) -> dict[str, Message]:
+    keys = {
+        _key(user_id, agent, call_id): call_id for call_id in call_ids if call_id.isidentifier() and len(call_id) < 50
+    }
+    found = await database.read(lambda: caches["replies"].get_many(keys)) if keys else {}
+    return {keys[key]: Message.from_json(stored) for key, stored in found.items()}
+
+
+def _key(user_id: int, agent: str, call_id: str) -> str:
+    return f"reply/{user_id}/{agent}/{call_id}"

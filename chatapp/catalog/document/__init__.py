@@ -1,0 +1,6 @@
+"""The catalog to and from a TOML document."""
+
+from chatapp.catalog.document.applying import apply
+from chatapp.catalog.document.dumping import audited, dump
+
+__all__ = ["apply", "audited", "dump"]

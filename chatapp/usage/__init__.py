@@ -1,0 +1,1 @@
+"""What model calls use and cost, and the quotas and queues that hold them back."""

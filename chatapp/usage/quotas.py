@@ -1,0 +1,152 @@
+"""How much of a quota is used, and the refusal once it all is."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import date, datetime, time, timedelta, tzinfo
+from typing import Any, NamedTuple
+from uuid import UUID
+
+from django.contrib.auth.models import User
+from django.db import connection
+from django.db.models import Count, F, Q, Sum
+from django.utils import timezone
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
+
+from agents import RefusedError
+from chatapp.catalog.models import Period, Quota
+from chatapp.usage.models import Hold, Scope, Tally
+from chatapp.usage.prices import DOLLAR, dollars
+
+_LOCK = 0x71756F74
+
+
+class QuotaError(RefusedError):
+    def __init__(self, explanation: str, resets_at: datetime) -> None:
+        super().__init__(explanation)
+        self.resets_at = resets_at
+
+
+class Amounts(NamedTuple):
+    messages: int = 0
+    tokens: int = 0
+    cost: int = 0
+
+
+@dataclass(frozen=True)
+class Standing:
+    quota: Quota
+    used: Amounts
+    """In its period so far. The messages include those that are being answered."""
+    held: Amounts
+    """The most that calls under way may add."""
+
+    @property
+    def limits(self) -> dict[str, int]:
+        quota = self.quota
+        limits = (quota.messages, quota.tokens, quota.cost and int(quota.cost * DOLLAR))
+        return {measure: int(limit) for measure, limit in zip(Amounts._fields, limits, strict=True) if limit}
+
+    @property
+    def resets_at(self) -> datetime:
+        return datetime.combine(_period(self.quota)[1], time(), timezone.get_default_timezone())
+
+    @property
+    def is_spoken_for(self) -> bool:
+        """Whether the calls under way may use up what is left."""
+        return any(
+            getattr(self.used, measure) + getattr(self.held, measure) >= limit
+            for measure, limit in self.limits.items()
+            if measure != "messages"
+        )
+
+    def gauges(self) -> list[dict[str, Any]]:
+        """For a page, one for each limit."""
+        return [
+            {
+                "limit": worded(self.quota, measure),
+                "used": dollars(used) if measure == "cost" else f"{used:,}",
+                "percent": min(used * 100 // self.limits[measure], 100),
+            }
+            for measure, used in self.used._asdict().items()
+            if measure in self.limits
+        ]
+
+    def check(self, zone: tzinfo | None, *, is_message: bool = True) -> None:
+        """Raises `QuotaError` if it is used up. A message that has been counted may finish."""
+        for measure, limit in self.limits.items():
+            if getattr(self.used, measure) >= limit and (is_message or measure != "messages"):
+                raise QuotaError(self._refusal(measure, zone), self.resets_at)
+
+    def _refusal(self, measure: str, zone: tzinfo | None) -> str:
+        quota = self.quota
+        values = {
+            "amount": worded(quota, measure),
+            "agent": quota.agent,
+            "time": f"{timezone.localtime(self.resets_at, zone):%Y-%m-%d %H:%M %Z}",
+        }
+        spent = (
+            _("The quota of %(amount)s with %(agent)s is used up.")
+            if quota.agent
+            else _("The quota of %(amount)s is used up.")
+        )
+        shared = [_("It is shared with others.")] if quota.is_shared else []
+        return " ".join([spent, *shared, _("It resets at %(time)s.")]) % values
+
+
+def worded(quota: Quota, measure: str) -> str:
+    """Such as "100 messages a day"."""
+    limit = getattr(quota, measure)
+    if measure == "messages":
+        amount = ngettext("%(count)s message", "%(count)s messages", limit) % {"count": f"{limit:,}"}
+    elif measure == "tokens":
+        amount = ngettext("%(count)s token", "%(count)s tokens", limit) % {"count": f"{limit:,}"}
+    else:
+        amount = f"${limit:,.2f}"
+    return (_("%(amount)s a day") if quota.period == Period.DAY else _("%(amount)s a month")) % {"amount": amount}
+
+
+def covering(user: User, quotas: Sequence[Quota]) -> list[Quota]:
+    groups = set(user.groups.values_list("pk", flat=True)) if any(quota.group_id for quota in quotas) else set()
+    return [quota for quota in quotas if quota.user_id in (None, user.pk) and quota.group_id in (None, *groups)]
+
+
+def standing(quota: Quota, user_id: int, run: UUID | None = None, call: UUID | None = None) -> Standing:
+    """Without the message of this run, or what this call holds."""
+    tallies = Tally.objects.filter(day__gte=_period(quota)[0])
+    holds = Hold.objects.filter(quota_id=quota.pk, expires_at__gt=timezone.now()).filter(~Q(call=call))
+    if not quota.is_shared:
+        tallies, holds = tallies.filter(scope=Scope.USER, holder=user_id), holds.filter(user_id=user_id)
+    else:
+        tallies = tallies.filter(scope=Scope.GROUP if quota.group_id else Scope.SITE, holder=quota.group_id or 0)
+    messages: Any = Sum("messages", default=0)
+    if agent := quota.agent:
+        is_asked = Q(asked=agent.slug)
+        tallies = tallies.filter(is_asked | Q(agent=agent.slug))
+        messages = Sum("messages", filter=is_asked, default=0) + Sum("turns", filter=~is_asked, default=0)
+    counted, tokens, cost = tallies.aggregate(
+        a=messages, b=Sum(F("input_tokens") + F("output_tokens"), default=0), c=Sum("cost", default=0)
+    ).values()
+    held = holds.aggregate(
+        a=Count("run", filter=Q(is_message=True) & ~Q(run=run), distinct=True),
+        b=Sum("tokens", default=0),
+        c=Sum("cost", default=0),
+    )
+    return Standing(quota, Amounts(counted + held["a"], tokens, cost), Amounts(0, held["b"], held["c"]))
+
+
+def lock(quota_ids: Iterable[int]) -> None:
+    """Until the transaction ends, nobody else holds or settles any of these. On SQLite it has that to itself anyway."""
+    if connection.vendor == "postgresql":
+        with connection.cursor() as cursor:
+            for pk in sorted(set(quota_ids)):
+                cursor.execute("SELECT pg_advisory_xact_lock(%s, %s)", [_LOCK, pk])
+
+
+def _period(quota: Quota) -> tuple[date, date]:
+    """Its first day, and that of the next."""
+    today = timezone.localdate()
+    if quota.period == Period.DAY:
+        return today, today + timedelta(days=1)
+    first = today.replace(day=1)
+    return first, (first + timedelta(days=31)).replace(day=1)
