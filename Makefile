@@ -43,7 +43,7 @@ test-semantic-kernel: install-semantic-kernel
 	$(KERNEL_ENV)/bin/mypy --config-file= --strict --follow-imports silent --cache-dir $(KERNEL_ENV)/mypy -p agents.connectors.semantic_kernel
 	$(KERNEL_ENV)/bin/pytest tests/semantic_kernel tests/contract tests/conformance/test_connectors.py -k semantic $(ARGS)
 
-test-programs: install .tools/ollama .tools/copilot
+test-programs: install .tools/ollama .tools/servers .tools/copilot .tools/ai-sdk
 	$(BIN)/pytest tests/programs $(ARGS)
 
 test-peers: install
@@ -78,6 +78,12 @@ browser: install
 
 .tools/ollama:
 	micromamba create --quiet --yes --prefix $(abspath $@) --override-channels --channel conda-forge 'ollama>=0.24=cpu*'
+
+.tools/servers:
+	micromamba create --quiet --yes --prefix $(abspath $@) --override-channels --channel conda-forge nginx redis-server
+
+.tools/ai-sdk:
+	npm install --silent --no-package-lock --prefix $@ ai@7.1.24 @ai-sdk/openai-compatible@3.0.105 zod@4.7.3
 
 .tools/copilot:
 	npm install --silent --no-package-lock --prefix $@ @github/copilot@1.0.102

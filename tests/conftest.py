@@ -9,7 +9,7 @@ from tests.model_service import ModelService
 from tests.remote_services.a2a import A2AServer
 from tests.remote_services.entra import Entra
 from tests.remote_services.studio import Studio
-from tests.site import CATALOG, CREW, SHOP, Site
+from tests.site import CATALOG, CREW, OFFICE, SHOP, Site
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -59,6 +59,14 @@ def entra(shared_entra, monkeypatch):
     monkeypatch.setenv("SSL_CERT_FILE", shared_entra.certificate)
     shared_entra.reset()
     return shared_entra
+
+
+@pytest.fixture(scope="session")
+def identity_provider():
+    from tests.identity_provider import IdentityProvider
+
+    yield (provider := IdentityProvider())
+    provider.close()
 
 
 @pytest.fixture
@@ -114,14 +122,14 @@ def shop(shared_shop, model):
 @pytest.fixture(scope="session")
 def shared_crew(tmp_path_factory, model_service):
     site = Site(tmp_path_factory.mktemp("crew"))
-    site.apply(CATALOG.format(url=model_service.url) + CREW)
+    site.apply((CATALOG + OFFICE).format(url=model_service.url) + CREW)
     yield site.start()
     site.kill()
 
 
 @pytest.fixture
 def crew(shared_crew, model):
-    """A running site with a team of each mode, and an agent that has a memory and a collection."""
+    """A running site with a team of each mode, and agents that have a memory, a collection, a queue and a quota."""
     yield shared_crew
     assert "Traceback" not in shared_crew.log
 

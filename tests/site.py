@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import socket
 import subprocess
 import sys
 import time
@@ -98,6 +99,28 @@ members = ["helper", "critic"]
 mode = "compare"
 """
 
+OFFICE = """
+[backends.narrow]
+connector = "openai-chat"
+base_url = "{url}"
+concurrency = 1
+
+[agents]
+queued = {{ name = "Queued", backend = "narrow", model = "large" }}
+rationed = {{ name = "Rationed", backend = "lab", model = "large" }}
+fixed = {{ backend = "lab", model = "large", instructions = "Be brief.", temperature = 0.5, max_tokens = 100 }}
+
+[prices.lab.large]
+input = 1000
+output = 2000
+
+[quotas.ration]
+agent = "rationed"
+each = true
+period = "month"
+messages = 3
+"""
+
 # Signing in is slow by design, so sessions are made ahead. The sign-in form has tests of its own.
 ACCOUNTS = """
 import json, uuid
@@ -125,6 +148,11 @@ def eventually(check, timeout=30):
     return result
 
 
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        return free.getsockname()[1]
+
+
 @dataclass
 class Person:
     site: "Site"
@@ -139,6 +167,11 @@ class Person:
 
     def request(self, method, path, **options):
         return self.site.request(method, path, headers=self.headers, **options)
+
+    def new_key(self):
+        return re.search(
+            r'value="(parley-[^"]+)"', self.request("POST", "/settings/keys/", data={"name": "Tests"}).text
+        )[1]
 
     def upload(self, name, data):
         return self.request("POST", "/attachments/", params={"name": name}, content=data)

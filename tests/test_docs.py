@@ -9,7 +9,7 @@ import pytest
 
 from agents import registry
 from chatapp.catalog import document
-from chatapp.catalog.models import Agent
+from chatapp.catalog.models import Agent, SignIn
 from tests.model_service import calling
 from tests.server.socket_client import Client
 from tests.site import PROJECT
@@ -23,6 +23,9 @@ REFERENCE = [
     "middleware",
     "teams",
     "knowledge",
+    "people",
+    "usage",
+    "upkeep",
 ]
 
 
@@ -104,8 +107,16 @@ def test_the_team_example_runs_without_django(model):
     assert (done.stdout, done.stderr) == ("poet: Hello there.\ncritic: Hello there.\n", "")
 
 
+def test_the_api_example_runs(site):
+    (example,) = examples("python", "api")
+    code = example.replace("http://127.0.0.1:8000", site.url).replace("parley-...", site.person().new_key())
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, env={})
+    assert (done.stdout, done.stderr) == ("Hello there.\n", "")
+
+
 def test_every_component_and_setting_is_documented():
     kinds = [registry.connectors, registry.middleware, registry.providers, registry.tools, registry.mcp_transports]
+    kinds += [SignIn.registry]
     components = [component for kind in kinds for component in kind.values()]
     names = [name for component in components for name in (component.use, *(s.name for s in component.settings()))]
     assert [name for name in names if f"`{name}`" not in read(*REFERENCE)] == []

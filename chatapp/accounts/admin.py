@@ -6,6 +6,7 @@ from allauth.socialaccount.admin import SocialAccount, SocialApp, SocialToken
 from django import forms
 from django.conf import settings
 from django.contrib import admin
+from django.db import models
 from django.http import HttpRequest, HttpResponse
 from django.template.response import TemplateResponse
 from django.urls import reverse
@@ -29,6 +30,13 @@ def show_link(request: HttpRequest, title: str, path: str, about: str, back: str
 class InvitationAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
     list_display = ["__str__", "joins", "uses", "expires_at"]
     search_fields = ["email", "note"]
+    formfield_overrides = {
+        models.DateTimeField: {
+            "form_class": forms.DateTimeField,
+            "widget": forms.DateTimeInput({"type": "datetime-local"}, "%Y-%m-%dT%H:%M"),
+            "help_text": settings.TIME_ZONE,
+        }
+    }
 
     def get_queryset(self, request: HttpRequest) -> Any:
         return super().get_queryset(request).prefetch_related("groups")

@@ -64,7 +64,7 @@ class Answer:
     def last_chunks(self, used: Sequence[Usage] | None) -> list[Json]:
         chunks = [self.chunk({"content": self._content()})] if self._is_structured and self._content() else []
         chunks += [self.chunk({"tool_calls": [{"index": at, **call}]}) for at, call in enumerate(self._calls())]
-        chunks += [self.chunk({}, self.finish_reason) | self._extension()]
+        chunks += [self.chunk(self._extension(), self.finish_reason)]
         return chunks if used is None else [*chunks, self.chunk({}) | {"choices": [], "usage": _usage(used)}]
 
     def whole(self, used: Sequence[Usage]) -> Json:
@@ -73,13 +73,17 @@ class Answer:
         message |= ({"tool_calls": made} if made else {}) | (
             {"reasoning_content": "\n\n".join(thoughts)} if thoughts else {}
         )
-        choice = {"index": 0, "message": message, "finish_reason": self.finish_reason, "logprobs": None}
+        choice = {
+            "index": 0,
+            "message": message | self._extension(),
+            "finish_reason": self.finish_reason,
+            "logprobs": None,
+        }
         return {
             **self._head,
             "object": "chat.completion",
             "choices": [choice],
             "usage": _usage(used),
-            **self._extension(),
         }
 
     def _content(self) -> str:
@@ -104,6 +108,7 @@ class Answer:
         about = {
             "tool_calls": ran,
             "notices": self.reply.metadata.get("notices"),
+            "omitted_messages": self.reply.metadata.get("window", {}).get("omitted"),
             "citations": list(map(asdict, citations(self.reply))),
         }
         return {"parley": told} if (told := {key: value for key, value in about.items() if value}) else {}

@@ -9,11 +9,11 @@ from typing import IO, Any
 from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
 import msgspec
-from django.apps import apps
+from django.apps.registry import Apps
 from django.conf import settings
 from django.core.files.storage import default_storage
 from django.db import connection, transaction
-from django.db.migrations.recorder import MigrationRecorder
+from django.db.migrations.loader import MigrationLoader
 from django.db.models import ExpressionWrapper, F, FileField, Model, TextField
 from django.utils import timezone
 
@@ -26,9 +26,12 @@ SLICE = 200
 def write(output: IO[bytes]) -> tuple[archive.Manifest, list[str]]:
     """And the files that rows name, but which were not there."""
     with ZipFile(output, "w", ZIP_DEFLATED, compresslevel=1, strict_timestamps=False) as zipped, _snapshot():
-        migrations, keys = sorted(MigrationRecorder(connection).applied_migrations()), encryption.keys()
+        loader, keys = MigrationLoader(connection), encryption.keys()
+        # A backup is what one takes before an upgrade, so the tables may well be older than the models.
+        migrations = sorted(loader.applied_migrations)
+        apps = loader.project_state([name for name in migrations if name in loader.graph.nodes]).apps
         # Files come first, since one whose conversation is deleted meanwhile does not stay for the snapshot.
-        missing = [name for name in stored_files() if not _copy(zipped, name)]
+        missing = [name for name in stored_files(apps) if not _copy(zipped, name)]
         for path in (path for folder in archive.FOLDERS for path in Path(settings.DATA_DIR, folder).rglob("*")):
             with suppress(FileNotFoundError):
                 if path.is_file():
@@ -41,7 +44,7 @@ def write(output: IO[bytes]) -> tuple[archive.Manifest, list[str]]:
     return manifest, missing
 
 
-def stored_files() -> Iterator[str]:
+def stored_files(apps: Apps) -> Iterator[str]:
     for model in archive.tables(apps).values():
         for name in (field.name for field in model._meta.fields if isinstance(field, FileField)):
             yield from model._base_manager.exclude(**{name: ""}).values_list(name, flat=True).distinct().order_by()

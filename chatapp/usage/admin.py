@@ -1,7 +1,9 @@
 from decimal import Decimal
 from typing import Any
 
+from django import forms
 from django.contrib import admin
+from django.contrib.auth.models import User
 from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
@@ -27,6 +29,23 @@ class PriceAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
         return super().changelist_view(request, {"listed": listed})
 
 
+class QuotaForm(forms.ModelForm):  # type: ignore[type-arg]
+    """A user is typed, since there may be thousands."""
+
+    user = forms.ModelChoiceField(
+        User.objects.all(),
+        to_field_name="username",
+        required=False,
+        widget=forms.TextInput({"autocapitalize": "off", "spellcheck": "false"}),
+        label=_("Username"),
+        error_messages={"invalid_choice": _("There is no user of this name.")},
+    )
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.initial["user"] = self.instance.user
+
+
 @admin.register(Quota)
 class QuotaAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
     fieldsets = [
@@ -46,7 +65,7 @@ class QuotaAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
             },
         ),
     ]
-    autocomplete_fields = ["user"]
+    form = QuotaForm
     list_display = ["slug", "covers", "agent", "allows", "used"]
     list_select_related = ["user", "group", "agent"]
 

@@ -12,6 +12,7 @@ from tests.chatapp.pictures.card import card, saved
 from tests.documents import filler, upload
 from tests.model_service import Gate, calling, error, words
 from tests.samples import sample
+from tests.site import PASSWORD
 
 RICH = """<think>Hm</think># Title\n\n#### Deep\n\n- [x] done\n- [ ] open\n\n| | B |\n|---|---|\n| 1 | 2 |\n\n$$x^2$$ [link](https://example.com)
 
@@ -144,6 +145,22 @@ def test_axe_finds_nothing_with_teams_documents_and_memories(crew, open_chat, mo
     for path in ["settings/memories", *(f"admin/{page}" for page in pages if options != PHONE)]:
         assert chat.page.goto(f"{crew.url}/{path}/").ok
         audit(chat.page)
+
+
+@pytest.mark.parametrize("options", [{"color_scheme": "dark"}, PHONE], ids=["dark", "phone"])
+def test_axe_finds_nothing_in_usage_keys_and_the_ways_in(crew, open_chat, audit, options):
+    chat = open_chat(admin := crew.person(admin=True), "/?agent=rationed", **options)
+    chat.ask("Hi")
+    admin.request("POST", "/accounts/confirm/", data={"password": PASSWORD})
+    pages = ["settings/usage", "accounts/password/forgotten", "accounts/confirm", "accounts/two-step/on", "admin"]
+    for_admins = ["audit/event", "catalog/price", "catalog/quota/add", "catalog/signin/add", "accounts/invitation/add"]
+    for path in [*pages, *(f"admin/{page}" for page in for_admins if options != PHONE), "settings/keys"]:
+        assert chat.page.goto(f"{crew.url}/{path}/").ok
+        audit(chat.page)
+    chat.page.get_by_label("Name").fill("Laptop")
+    chat.button("Make a key").click()
+    expect(chat.button("Copy")).to_be_visible()
+    audit(chat.page)
 
 
 def test_a_screen_reader_hears_once_that_a_reply_began_and_once_that_it_ended(chat, model):

@@ -5,6 +5,7 @@ import pytest
 from django.core.cache import cache
 
 from chatapp.catalog import document
+from chatapp.runs.journal import journal
 from chatapp.runs.opening import open_run
 from chatapp.runs.protocol import Send
 from tests.site import CATALOG, CREW, PASSWORD
@@ -13,6 +14,12 @@ from tests.site import CATALOG, CREW, PASSWORD
 @pytest.fixture(autouse=True)
 def _forget_rate_limits():
     cache.clear()
+
+
+@pytest.fixture(autouse=True)
+def _own_journal():
+    """A test's event loop may end with a tick still due."""
+    journal.__init__()
 
 
 @pytest.fixture

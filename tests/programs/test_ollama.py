@@ -1,7 +1,6 @@
 """A real Ollama with SmolLM2-135M, through each API that it speaks."""
 
 import re
-import socket
 import subprocess
 
 import pytest
@@ -11,7 +10,7 @@ from agents import Agent, BackendError, Cause, Message, Options, Text
 from agents.connectors.local import SMALLEST_MODEL
 from agents.registry import connectors
 from tests.server.socket_client import Client
-from tests.site import PROJECT, eventually
+from tests.site import PROJECT, eventually, free_port
 
 OLLAMA = PROJECT / ".tools/ollama/bin/ollama"
 PATHS = {"ollama": "", "openai-chat": "/v1", "openai-responses": "/v1", "anthropic": ""}
@@ -30,8 +29,7 @@ def url(tmp_path_factory):
     folder = tmp_path_factory.mktemp("ollama")
     snapshot_download(SMALLEST_MODEL, allow_patterns=["*.json", "model.safetensors"], local_dir=folder / "weights")
     (folder / "Modelfile").write_text(MODELFILE)
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        host = f"127.0.0.1:{free.getsockname()[1]}"
+    host = f"127.0.0.1:{free_port()}"
     run = {"env": {"HOME": str(folder), "OLLAMA_HOST": host, "OLLAMA_NO_CLOUD": "1"}, "cwd": folder}
     with (
         (folder / "log").open("w") as log,

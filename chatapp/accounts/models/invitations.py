@@ -14,7 +14,7 @@ LIFETIME = timedelta(days=7)
 
 
 def usual_expiry() -> datetime:
-    return (timezone.now() + LIFETIME).replace(microsecond=0)
+    return (timezone.now() + LIFETIME).replace(second=0, microsecond=0)
 
 
 class InvitationQuerySet(models.QuerySet["Invitation"]):

@@ -37,7 +37,7 @@ def take_step(request: Any, slug: str, *, is_return: bool) -> Any:
             return OAuth2CallbackView.adapter_view(provider.get_oauth2_adapter(request))(request)
         # Its own parameters would let a link choose the scopes.
         process = "connect" if request.user.is_authenticated else "login"
-        next_url = reverse("account") if request.user.is_authenticated else get_next_redirect_url(request)
+        next_url = get_next_redirect_url(request) if process == "login" else None
         return provider.redirect(request, process, next_url, auth_params={}, scope=provider.own.scopes.split())
     except (RunError, SettingError) as error:
         logger.warning("Single sign-on with %s failed: %s", slug, error)
@@ -74,8 +74,19 @@ class Exchange(OpenIDConnectOAuth2Adapter):  # type: ignore[misc]
 
 
 class Adapter(DefaultSocialAccountAdapter):  # type: ignore[misc]
+    def get_provider(self, request: HttpRequest, provider: str, client_id: str | None = None) -> Provider:
+        """A sign-in that waits for its second step is taken up again in a later request."""
+        if current := getattr(self.request, "sso", None):
+            return cast(Provider, current)
+        if row := SignIn.objects.filter(settings__client_id=client_id).first():
+            return Provider(request, row)
+        raise ValueError("The provider has been removed.")  # allauth then begins the sign-in anew.
+
     def get_requests_session(self) -> Any:
         return self.request.sso.own.session()
+
+    def get_connect_redirect_url(self, request: HttpRequest, socialaccount: object) -> str:
+        return reverse("account")
 
     def is_open_for_signup(self, request: HttpRequest, sociallogin: SocialLogin) -> bool:
         return True

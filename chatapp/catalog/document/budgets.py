@@ -4,7 +4,7 @@ from decimal import Decimal
 
 from django.contrib.auth.models import User
 
-from chatapp.catalog.configured import convert
+from chatapp.catalog.configured import SettingError, convert
 from chatapp.catalog.document.rows import groups_named, named, save, under
 from chatapp.catalog.document.tables import Document, PriceTable, QuotaTable
 from chatapp.catalog.models import Agent, Backend, Price, Quota
@@ -14,6 +14,8 @@ def apply(document: Document) -> None:
     for backend, models in document.prices.items():
         for model, given in models.items():
             with under(f"prices.{backend}.{model}"):
+                if isinstance(given, dict) and any(isinstance(value, dict) for value in given.values()):
+                    raise SettingError("", 'A name with a dot needs quotes, as in [prices.lab."llama3.2"].')
                 _apply_price(named(Backend, "", backend), model, convert(given, PriceTable))
     for slug, given in document.quotas.items():
         with under(f"quotas.{slug}"):

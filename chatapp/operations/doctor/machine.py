@@ -8,6 +8,7 @@ from importlib.util import find_spec
 from itertools import islice
 
 from channels.layers import get_channel_layer
+from django.apps import apps
 from django.conf import settings
 from django.core import mail
 from django.core.files.base import ContentFile
@@ -93,7 +94,7 @@ def storage() -> Findings:
 
 
 def files() -> Findings:
-    names = list(islice(stored_files(), MAX_FILES))
+    names = list(islice(stored_files(apps), MAX_FILES))
     if missing := [name for name in names if not default_storage.exists(name)]:
         fix = "Check that PARLEY_DATA_DIR is the folder that belongs to this database, or restore a backup."
         yield Finding("FAIL", f"{len(missing)} of {len(names)} stored files are missing, such as {missing[0]}.", fix)

@@ -116,7 +116,7 @@ def test_an_agent_with_groups_is_for_their_members_and_superusers(catalog, ann, 
 
 
 def test_deleting_a_group_cannot_open_its_agent_to_everyone(admin_client, catalog):
-    page = admin_client.post(f"/admin/auth/group/{Group.objects.get(name="insiders").pk}/delete/", {"post": "yes"})
+    page = admin_client.post(f"/admin/auth/group/{Group.objects.get(name='insiders').pk}/delete/", {"post": "yes"})
     assert "Private is limited to insiders" in page.text
     assert Group.objects.exists()
 

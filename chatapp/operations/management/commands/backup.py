@@ -6,7 +6,6 @@ from django.conf import settings
 from django.core.management.base import BaseCommand, CommandError
 from django.db import connection
 
-from chatapp import database
 from chatapp.operations import backup
 from chatapp.outfile import replacing
 
@@ -20,7 +19,6 @@ class Command(BaseCommand):
     def handle(self, *, file: Path, **options: Any) -> None:
         if not connection.introspection.table_names():  # An empty backup would replace a good one, and look fine.
             raise CommandError(f"There is no site in {settings.DATA_DIR}. Check PARLEY_DATA_DIR and DATABASE_URL.")
-        database.migrate()
         with replacing(file) as output:
             manifest, missing = backup.write(output)
         for name in missing:

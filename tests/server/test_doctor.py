@@ -1,0 +1,52 @@
+import re
+
+import pytest
+from aiosmtpd.controller import Controller
+
+from tests.site import CATALOG, eventually, free_port
+
+
+class Mailbox(list):
+    async def handle_DATA(self, server, session, envelope):  # noqa: N802
+        self.append(envelope)
+        return "250 OK"
+
+
+@pytest.fixture
+def mailbox():
+    server = Controller(box := Mailbox(), "127.0.0.1", free_port())
+    server.start()
+    box.url = f"smtp://127.0.0.1:{server.port}"
+    yield box
+    server.stop()
+
+
+def test_a_sound_site_passes_and_its_mail_arrives(new_site, model, mailbox):
+    new_site.port = free_port()
+    new_site.env |= {"PARLEY_URL": new_site.url, "EMAIL_URL": mailbox.url}
+    new_site.apply(CATALOG.format(url=model.url) + '[quotas.q]\nperiod = "day"\ncost = 1')
+    admin = new_site.start().person(admin=True)
+    said = new_site.manage("doctor").stdout
+    assert all(text in said for text in ("lab answers", "mail server answers", "Websockets get", "large has no price"))
+    expiry = {"expires_at": "2999-01-01T12:00"}
+    admin.request("POST", "/admin/accounts/invitation/add/", data={"email": "cy@example.com", "uses": 1, **expiry})
+    (letter,) = eventually(lambda: mailbox)
+    assert (letter.rcpt_tos, f"{new_site.url}/accounts/invitation/" in letter.content.decode()) == (
+        ["cy@example.com"],
+        True,
+    )
+
+
+def test_each_fault_is_named_with_its_fix(new_site, model):
+    new_site.apply(CATALOG.format(url=(nowhere := f"http://127.0.0.1:{free_port()}")))
+    new_site.shell("Attachment.objects.create(owner=User.objects.create(), file='attachments/lost')")
+    new_site.env |= {"PARLEY_URL": nowhere, "PARLEY_DEBUG": "1"}
+    new_site.env |= {"REDIS_URL": nowhere.replace("http", "redis"), "EMAIL_URL": nowhere.replace("http", "smtp")}
+    done = new_site.manage("doctor", check=False)
+    failed = re.findall(r"FAIL +(\w+).*\n {16}\S", done.stdout)
+    assert (done.returncode, failed) == (1, ["Redis", "Storage", "Backends", "Mail", "Proxy", "Proxy"])
+    assert ("Traceback" in done.stderr, "lab-secret-key" in done.stdout) == (False, False)
+
+    new_site.env["DATABASE_URL"] = nowhere.replace("http://", "postgres://ann:hunter2@") + "/parley"
+    said = new_site.manage("doctor", check=False).stdout
+    assert ("Check DATABASE_URL" in said, "hunter2" in said) == (True, False)
