@@ -6,7 +6,7 @@ KERNEL_ENV := .tools/semantic-kernel
 PEERS := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/parley-bench
 CHAINLIT ?= $(PEERS)/chainlit
 
-.PHONY: run run-semantic-kernel install install-semantic-kernel lint test test-postgres test-install test-semantic-kernel test-programs test-peers bench bench-framework bench-connectors bench-size bench-knowledge browser
+.PHONY: run run-semantic-kernel install install-semantic-kernel lint test test-postgres test-install test-semantic-kernel test-programs test-peers bench bench-framework bench-connectors bench-size bench-knowledge bench-api bench-ledger browser
 
 run: $(UV)
 	$(UV) sync --frozen --inexact $(EXTRAS) --no-dev --compile-bytecode
@@ -69,6 +69,12 @@ bench-size: install browser
 bench-knowledge: install
 	test -d /usr/share/doc/python3/html || apt-get install -qq python3-doc
 	$(BIN)/python -m tests.benchmarks.knowledge
+
+bench-api: install
+	$(BIN)/python -m tests.benchmarks.api
+
+bench-ledger: install
+	$(BIN)/python -m tests.benchmarks.ledger
 
 # The system's Chromium if there is one or we may install it, and Playwright's otherwise.
 browser: install

@@ -153,6 +153,11 @@ def free_port():
         return free.getsockname()[1]
 
 
+def listens(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
 @dataclass
 class Person:
     site: "Site"

@@ -6,6 +6,7 @@ from allauth.socialaccount.admin import SocialAccount, SocialApp, SocialToken
 from django import forms
 from django.conf import settings
 from django.contrib import admin
+from django.contrib.auth.models import Group
 from django.db import models
 from django.http import HttpRequest, HttpResponse
 from django.template.response import TemplateResponse
@@ -26,8 +27,18 @@ def show_link(request: HttpRequest, title: str, path: str, about: str, back: str
     return TemplateResponse(request, "admin/link.html", admin.site.each_context(request) | context)
 
 
+class InvitationForm(forms.ModelForm):  # type: ignore[type-arg]
+    groups = forms.ModelMultipleChoiceField(
+        Group.objects.order_by("name"),
+        required=False,
+        widget=forms.CheckboxSelectMultiple,
+        label=gettext_lazy("Groups"),
+    )
+
+
 @admin.register(Invitation)
 class InvitationAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
+    form = InvitationForm
     list_display = ["__str__", "joins", "uses", "expires_at"]
     search_fields = ["email", "note"]
     formfield_overrides = {
@@ -40,9 +51,6 @@ class InvitationAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
 
     def get_queryset(self, request: HttpRequest) -> Any:
         return super().get_queryset(request).prefetch_related("groups")
-
-    def formfield_for_manytomany(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
-        return super().formfield_for_manytomany(db_field, request, widget=forms.CheckboxSelectMultiple, **kwargs)
 
     @admin.display(description=gettext_lazy("groups"))
     def joins(self, invitation: Invitation) -> str:

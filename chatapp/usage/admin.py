@@ -13,9 +13,17 @@ from chatapp.usage import quotas
 from chatapp.usage.prices import Prices, models_in_use
 
 
+def _column(rate: str) -> Any:
+    @admin.display(description=getattr(Price._meta.get_field(rate), "verbose_name", rate), ordering=rate)
+    def shown(price: Price) -> str | None:
+        return None if (value := getattr(price, rate)) is None else _plain(value)
+
+    return shown
+
+
 @admin.register(Price)
 class PriceAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
-    list_display = ["__str__", *Price.RATES]
+    list_display = ["__str__", *map(_column, Price.RATES)]
     list_select_related = ["backend"]
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:

@@ -1,6 +1,5 @@
 """Parley with a real Redis, and `doctor` behind a real nginx."""
 
-import socket
 import subprocess
 from contextlib import contextmanager
 
@@ -9,7 +8,7 @@ import trustme
 
 from tests.model_service import Gate
 from tests.server.socket_client import Client
-from tests.site import CATALOG, PROJECT, Person, Site, eventually, free_port
+from tests.site import CATALOG, PROJECT, Person, Site, eventually, free_port, listens
 
 SERVERS = PROJECT / ".tools/servers"
 NGINX = """
@@ -41,13 +40,9 @@ client_max_body_size 64m;
 
 @contextmanager
 def serving(port, *command, cwd):
-    def listens():
-        with socket.socket() as probe:
-            return probe.connect_ex(("127.0.0.1", port)) == 0
-
     with subprocess.Popen(command, cwd=cwd, stdout=subprocess.DEVNULL) as server:
         try:
-            eventually(listens)
+            eventually(lambda: listens(port))
             yield
         finally:
             server.terminate()
