@@ -89,7 +89,7 @@ browser: install
 	micromamba create --quiet --yes --prefix $(abspath $@) --override-channels --channel conda-forge nginx redis-server
 
 .tools/ai-sdk:
-	npm install --silent --no-package-lock --prefix $@ ai@7.1.24 @ai-sdk/openai-compatible@3.0.105 zod@4.7.3
+	npm install --silent --no-package-lock --prefix $@ ai@7.1.25 @ai-sdk/openai-compatible@3.0.111 zod@4.7.3
 
 .tools/copilot:
 	npm install --silent --no-package-lock --prefix $@ @github/copilot@1.0.102

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Any, Self, TypeVar, Unpack, cast
+from typing import TYPE_CHECKING, Any, Self, Unpack, cast
 
 import msgspec
 from msgspec.structs import force_setattr, replace
@@ -25,7 +25,6 @@ from agents.updates import fold
 if TYPE_CHECKING:
     from agents.telemetry.spans import Telemetry
 
-T = TypeVar("T")
 
 MAX_ROUNDS = 10
 MAX_RESULT_CHARACTERS = 50_000
@@ -60,7 +59,7 @@ class Agent(msgspec.Struct, frozen=True, kw_only=True):
     max_rounds: int = MAX_ROUNDS
     max_result_characters: int = MAX_RESULT_CHARACTERS
     output: Output | None = None
-    telemetry: "Telemetry | None" = None
+    telemetry: Telemetry | None = None
 
     def __post_init__(self) -> None:
         force_setattr(self, "tools", tuple(t if isinstance(t, Tool | Toolbox) else Tool.of(t) for t in self.tools))
@@ -123,7 +122,7 @@ class Agent(msgspec.Struct, frozen=True, kw_only=True):
         reply = context["reply"] = context.get("reply") or self.blank_reply()
         return Pending(reply, self.run(*messages, **context))
 
-    async def extract(self, kind: type[T], *messages: str | Message, **context: Unpack[Context]) -> T:
+    async def extract[T](self, kind: type[T], *messages: str | Message, **context: Unpack[Context]) -> T:
         """Answer with a value of this type, or raise `OutputError`."""
         output = Output.of_type(kind)
         reply = await replace(self, output=output).run(*messages, **context)

@@ -33,7 +33,7 @@ def evaluate(expression: str) -> str:
         raise ToolError("This divides by zero.") from None
     except OverflowError:
         raise ToolError(_TOO_LARGE) from None
-    except (RecursionError, MemoryError):
+    except RecursionError, MemoryError:
         raise ToolError("The expression is nested too deeply.") from None
     except (ArithmeticError, TypeError, ValueError) as error:
         raise ToolError(f"This has no value: {error}.") from None

@@ -49,7 +49,7 @@ def replayable(call: ToolCall, origin: str, taken: set[str]) -> ToolCall:
     """
     try:
         arguments = call.arguments if isinstance(msgspec.json.decode(call.arguments), dict) else "{}"
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         arguments = "{}"
     call_id = call.id
     while not call_id or call_id in taken:

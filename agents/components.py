@@ -139,7 +139,7 @@ class Connector(Component, frozen=True, kw_only=True):
         raise NotImplementedError
 
     @property
-    def toolboxes(self) -> "Sequence[Toolbox]":
+    def toolboxes(self) -> Sequence[Toolbox]:
         """Tools that come with the backend. Its agents have them besides their own."""
         return ()
 
@@ -198,7 +198,7 @@ class Toolbox(Component, frozen=True, kw_only=True):
         return msgspec.structs.replace(tool, approval=self.approval, timeout=self.timeout)
 
     @staticmethod
-    def of(function: Callable[..., Any]) -> "type[Toolbox]":
+    def of(function: Callable[..., Any]) -> type[Toolbox]:
         """The component that offers one typed function."""
         tool = Tool.of(function)
 

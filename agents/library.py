@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 class Library:
     """Parley's server gives each run one that holds its collections. A program of your own can subclass this."""
 
-    def search(self, request: "Request", collection: str, query: str, count: int) -> AsyncGenerator[Update, None]:
+    def search(self, request: Request, collection: str, query: str, count: int) -> AsyncGenerator[Update]:
         """Up to `count` passages that the request's user may read, as `Citation`, best first, among other updates."""
         raise BackendError(Cause.SETUP, "The knowledge provider needs a run that is given a `library`.")
 

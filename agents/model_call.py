@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from agents.telemetry.conventions import Operation
 
 _RETRY = Retry()
-_OPERATIONS: "dict[str, Operation]" = {"moderation": "moderate", "embedding": "embeddings"}
+_OPERATIONS: dict[str, Operation] = {"moderation": "moderate", "embedding": "embeddings"}
 
 
 def call_model(request: Request) -> Stream:

@@ -4,7 +4,7 @@ import base64
 import mimetypes
 import re
 from collections.abc import Sequence
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 from urllib.parse import urlsplit
 
 import msgspec
@@ -21,11 +21,10 @@ class Part(Update, frozen=True):
     """A piece of a message. Subclass it and apply `register` to add a kind."""
 
 
-Kind = TypeVar("Kind", bound=type[Update])
 _kinds: dict[object, type[Update]] = {}
 
 
-def register(kind: Kind) -> Kind:
+def register[Kind: type[Update]](kind: Kind) -> Kind:
     """Let `load` read this kind of part or update back from JSON."""
     _kinds[kind.__struct_config__.tag] = kind
     return kind

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from agents.tool import Tool
     from agents.trace import Step
 
-Stream = AsyncGenerator[Update, None]
+Stream = AsyncGenerator[Update]
 Handler = Callable[["Request"], Stream]
 Middleware = Callable[["Request", Handler], Stream]
 
@@ -52,7 +52,7 @@ class Request(msgspec.Struct, frozen=True, kw_only=True):
     options: Options = Options()
     output_schema: dict[str, Any] | None = None
     """What the reply's text has to fit, as JSON, whether or not the backend is asked to see to it."""
-    tools: "tuple[Tool, ...]" = ()
+    tools: tuple[Tool, ...] = ()
     chat_middleware: tuple[Middleware, ...] = ()
     """Wraps each model call of this run."""
     function_middleware: tuple[Middleware, ...] = ()
@@ -80,9 +80,9 @@ class Request(msgspec.Struct, frozen=True, kw_only=True):
     """At the function level, the call to run."""
     scratch: dict[str, Any] = {}
     """The one thing that all requests of a run share and may change. A layer keeps its notes here, under its name."""
-    step: "Step | None" = None
+    step: Step | None = None
     """Where in the trace this request is, if the run is traced."""
-    telemetry: "Telemetry | None" = None
+    telemetry: Telemetry | None = None
 
     @property
     def origin(self) -> str:

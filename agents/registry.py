@@ -5,20 +5,18 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache, cached_property
 from importlib import import_module
 from importlib.metadata import entry_points
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from agents.components import Component, Connector, Layer, Provider, Toolbox
 
 if TYPE_CHECKING:
     from agents.mcp.server import Server
 
-C = TypeVar("C", bound=Component)
-Registered = TypeVar("Registered")
 
 installed = cache(entry_points)  # It reads the metadata of every package.
 
 
-class Registry(Mapping[str, type[C]], Generic[C]):
+class Registry[C: Component](Mapping[str, type[C]]):
     def __init__(
         self, packages: Sequence[str], entry_point_group: str, wrap: Callable[[Any], type[C]] | None = None
     ) -> None:
@@ -26,7 +24,7 @@ class Registry(Mapping[str, type[C]], Generic[C]):
         self._packages, self._group, self._wrap = packages, entry_point_group, wrap
         self._registered: dict[str, type[C]] = {}
 
-    def register(self, name: str) -> Callable[[Registered], Registered]:
+    def register[Registered](self, name: str) -> Callable[[Registered], Registered]:
         def decorate(component: Registered) -> Registered:
             self._add(name, component)
             return component
@@ -62,5 +60,5 @@ class Registry(Mapping[str, type[C]], Generic[C]):
 connectors = Registry[Connector](["agents.connectors", "agents.remote"], "parley.connectors")
 middleware = Registry[Layer](["agents.middleware"], "parley.middleware")
 providers = Registry[Provider](["agents.context"], "parley.providers")
-mcp_transports: "Registry[Server]" = Registry(["agents.mcp.transports"], "parley.mcp_transports")
+mcp_transports: Registry[Server] = Registry(["agents.mcp.transports"], "parley.mcp_transports")
 tools = Registry[Toolbox](["agents.tools"], "parley.tools", wrap=Toolbox.of)

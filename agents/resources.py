@@ -4,16 +4,15 @@ import asyncio
 import contextvars
 from collections.abc import AsyncIterator, Callable, Hashable
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
-from typing import Any, Generic, TypeVar
+from typing import Any
 
-T = TypeVar("T")
-Opener = Callable[[], AbstractAsyncContextManager[T]]
+type Opener[T] = Callable[[], AbstractAsyncContextManager[T]]
 
-_open: dict[tuple[asyncio.AbstractEventLoop, Hashable], "Held[Any]"] = {}
+_open: dict[tuple[asyncio.AbstractEventLoop, Hashable], Held[Any]] = {}
 _holders: set[asyncio.Task[None]] = set()
 
 
-class Held(Generic[T]):
+class Held[T]:
     """If it cannot be opened, all who wait for it get the error, and the next to ask tries again."""
 
     def __init__(self, key: Hashable, opener: Opener[T]) -> None:
@@ -61,9 +60,9 @@ class Held(Generic[T]):
             self.close()
 
 
-def held(key: Hashable, opener: Opener[T]) -> Held[T]:
+def held[T](key: Hashable, opener: Opener[T]) -> Held[T]:
     return _open.get((asyncio.get_running_loop(), key)) or Held(key, opener)
 
 
-async def kept(key: Hashable, opener: Opener[T]) -> T:
+async def kept[T](key: Hashable, opener: Opener[T]) -> T:
     return await held(key, opener).get()

@@ -18,7 +18,7 @@ PASSAGE = 500
 
 @dataclass
 class PhraseSieve:
-    phrases: "Phrases"
+    phrases: Phrases
     message: str
     _text: str = ""
     _sent: int = 0

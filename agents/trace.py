@@ -25,7 +25,7 @@ class Step:
     """As it came in. What the step changed shows in the requests of its children."""
     updates: list[Update] = field(default_factory=list)
     """As they went out."""
-    children: "list[Step]" = field(default_factory=list)
+    children: list[Step] = field(default_factory=list)
     sent: bytes = b""
     """The body that a connector sent to its backend."""
     began: float = field(default_factory=time.perf_counter)
@@ -57,7 +57,7 @@ class Step:
                     self.spoke = time.perf_counter()
                 self.updates.append(update)
                 yield update
-        except (GeneratorExit, asyncio.CancelledError):
+        except GeneratorExit, asyncio.CancelledError:
             self.stopped = True
             raise
         except Exception as error:

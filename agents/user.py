@@ -12,7 +12,7 @@ _PLACEHOLDER = re.compile(r"\{\{ *(user|date) *\}\}")
 def zone_named(name: str) -> tzinfo | None:
     try:
         return ZoneInfo(name) if name else None
-    except (ZoneInfoNotFoundError, ValueError, OSError):
+    except ZoneInfoNotFoundError, ValueError, OSError:
         return None
 
 

@@ -5,7 +5,7 @@ import logging
 import threading
 from collections.abc import AsyncIterator, Callable, Coroutine, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, TypeVar, TypeVarTuple, cast
+from typing import Any, cast
 
 import django.db
 from asgiref.sync import async_to_sync
@@ -13,9 +13,6 @@ from django.core.management import call_command
 from django.db import DEFAULT_DB_ALIAS, connection, connections
 from django.db.migrations.executor import MigrationExecutor
 from django.db.models import Field, Model
-
-T = TypeVar("T")
-Args = TypeVarTuple("Args")
 
 # SQLite has one writer at a time. Queuing for a thread is fair and prompt; queuing for its lock is neither.
 _writer = ThreadPoolExecutor(1, "writer")
@@ -27,11 +24,11 @@ _caller = threading.local()
 logger = logging.getLogger(__name__)
 
 
-async def write(step: Callable[[*Args], T], *args: *Args) -> T:
+async def write[*Args, T](step: Callable[[*Args], T], *args: *Args) -> T:
     return await _hop(_writer, step, args)
 
 
-def write_behind(step: Callable[[*Args], object], *args: *Args) -> None:
+def write_behind[*Args](step: Callable[[*Args], object], *args: *Args) -> None:
     """For a task that is being cancelled, or need not wait. The step still comes before any later `write`."""
 
     def attempt() -> None:
@@ -43,17 +40,17 @@ def write_behind(step: Callable[[*Args], object], *args: *Args) -> None:
     _writer.submit(attempt)
 
 
-async def read(step: Callable[[*Args], T], *args: *Args) -> T:
+async def read[*Args, T](step: Callable[[*Args], T], *args: *Args) -> T:
     """For steps that may be slow, and must not hold up the words of live replies."""
     return await _hop(_readers, step, args)
 
 
-async def render(step: Callable[[*Args], T], *args: *Args) -> T:
+async def render[*Args, T](step: Callable[[*Args], T], *args: *Args) -> T:
     """For steps that also make HTML. That may take seconds, and no reply must queue behind it for its history."""
     return await _hop(_renderers, step, args)
 
 
-async def search(step: Callable[[*Args], T], *args: *Args) -> T:
+async def search[*Args, T](step: Callable[[*Args], T], *args: *Args) -> T:
     """For steps that read documents or their index. Loading one takes seconds, which only its searches should wait."""
     return await _hop(_searchers, step, args)
 
@@ -64,7 +61,7 @@ async def stream(pieces: Iterator[bytes]) -> AsyncIterator[bytes]:
         yield piece
 
 
-def on_loop(function: Callable[[*Args], Coroutine[None, None, None]], *args: *Args) -> None:
+def on_loop[*Args](function: Callable[[*Args], Coroutine[None, None, None]], *args: *Args) -> None:
     """The way back, from a step or a view. In a step, asgiref would start a loop of its own, which no socket hears."""
     if loop := getattr(_caller, "loop", None):
         asyncio.run_coroutine_threadsafe(function(*args), loop).result()
@@ -72,12 +69,12 @@ def on_loop(function: Callable[[*Args], Coroutine[None, None, None]], *args: *Ar
         async_to_sync(function)(*args)
 
 
-def _hop(threads: ThreadPoolExecutor, step: Callable[[*Args], T], args: tuple[*Args]) -> asyncio.Future[T]:
+def _hop[*Args, T](threads: ThreadPoolExecutor, step: Callable[[*Args], T], args: tuple[*Args]) -> asyncio.Future[T]:
     loop = asyncio.get_running_loop()
     return loop.run_in_executor(threads, _run, loop, step, args)
 
 
-def _run(loop: asyncio.AbstractEventLoop | None, step: Callable[[*Args], T], args: tuple[*Args]) -> T:
+def _run[*Args, T](loop: asyncio.AbstractEventLoop | None, step: Callable[[*Args], T], args: tuple[*Args]) -> T:
     _caller.loop = loop
     try:
         return step(*args)

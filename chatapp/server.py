@@ -9,10 +9,12 @@ from collections.abc import Callable
 from io import BytesIO
 from typing import IO, Any
 
+from twisted.internet import asyncioreactor
+
 if sys.platform != "win32":
     import uvloop
 
-    asyncio.set_event_loop_policy(uvloop.EventLoopPolicy())  # Daphne makes its loop on import.
+    asyncioreactor.install(uvloop.new_event_loop())  # type: ignore[no-untyped-call]  # Daphne keeps one that is there.
 
 from daphne import http_protocol, ws_protocol
 from daphne import server as daphne

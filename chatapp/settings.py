@@ -8,10 +8,11 @@ from urllib.parse import urlsplit
 
 import django
 import environ
+from django.utils.csp import CSP
 
 from agents.storage import data_dir
 from agents.user import zone_named
-from chatapp import secret_key
+from chatapp import secret_key, smtp
 
 env = environ.Env()
 
@@ -64,14 +65,13 @@ INSTALLED_APPS = [
     "allauth.account",
     "allauth.mfa",
     "allauth.socialaccount",
-    "django_tasks",
     "django_tasks_db",
 ]
 MIDDLEWARE = [
     "chatapp.assets.compressed",
     "servestatic.middleware.ServeStaticMiddleware",
     "django.middleware.security.SecurityMiddleware",
-    "csp.middleware.CSPMiddleware",
+    "django.middleware.csp.ContentSecurityPolicyMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -109,7 +109,6 @@ if not zone_named(TIME_ZONE):
 
 # Storage
 
-DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 MEDIA_ROOT = DATA_DIR / "files"
 _database: dict[str, Any] = {"ENGINE": "django.db.backends.sqlite3", "NAME": DATA_DIR / "parley.sqlite3"}
 DATABASES = {"default": env.db_url() if env.str("DATABASE_URL", "") else _database}
@@ -171,25 +170,27 @@ MFA_TOTP_ISSUER = "Parley"
 MFA_TOTP_TOLERANCE = 1  # A code that changes while it is being typed still counts.
 SOCIALACCOUNT_ADAPTER = "chatapp.accounts.sso.flow.Adapter"
 
-if CAN_SEND_MAIL := bool(env.str("EMAIL_URL", "")):
+MAILERS: dict[str, Any] = {}
+SILENCED_SYSTEM_CHECKS = ["mail.W001"]  # A site need have no mailer.
+if _mail_url := env.str("EMAIL_URL", "").strip():
     if not PUBLIC_URL:
         raise SystemExit("EMAIL_URL needs PARLEY_URL too, for the links that are sent.")
-    vars().update(env.email_url("EMAIL_URL"))
-EMAIL_TIMEOUT = 20
+    try:
+        MAILERS = {"default": {"OPTIONS": smtp.options(_mail_url)}}
+    except ValueError:
+        raise SystemExit(f"EMAIL_URL must look like {smtp.EXAMPLE}, with any @ / # or ? in it escaped.") from None
 DEFAULT_FROM_EMAIL = env.str("PARLEY_MAIL_FROM", "") or f"Parley <parley@{_public.hostname}>"
 
-CONTENT_SECURITY_POLICY = {
-    "DIRECTIVES": {
-        "default-src": ["'none'"],
-        "script-src": ["'self'"],
-        "style-src": ["'self'"],
-        "img-src": ["'self'", "data:"],
-        "connect-src": ["'self'"],
-        "manifest-src": ["'self'"],
-        "form-action": ["'self'"],
-        "base-uri": ["'none'"],
-        "frame-ancestors": ["'none'"],
-    }
+SECURE_CSP = {
+    "default-src": [CSP.NONE],
+    "script-src": [CSP.SELF],
+    "style-src": [CSP.SELF],
+    "img-src": [CSP.SELF, "data:"],
+    "connect-src": [CSP.SELF],
+    "manifest-src": [CSP.SELF],
+    "form-action": [CSP.SELF],
+    "base-uri": [CSP.NONE],
+    "frame-ancestors": [CSP.NONE],
 }
 
 LOGGING = {

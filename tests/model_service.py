@@ -191,7 +191,7 @@ class ModelService(Loopback):
             if steps and isinstance(steps[0], Raw):
                 return await _write(request, steps[0])
             return await _stream(request, call, steps)
-        except (asyncio.CancelledError, ConnectionError):
+        except asyncio.CancelledError, ConnectionError:
             call.hung_up.set()
             raise
 

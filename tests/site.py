@@ -160,7 +160,7 @@ def listens(port):
 
 @dataclass
 class Person:
-    site: "Site"
+    site: Site
     id: int
     name: str
     session: str

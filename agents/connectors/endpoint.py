@@ -4,7 +4,7 @@ import asyncio
 import re
 from collections.abc import AsyncIterator, Callable, Mapping, Set
 from contextlib import aclosing, asynccontextmanager, suppress
-from typing import Annotated, ClassVar, TypeVar
+from typing import Annotated, ClassVar
 
 import msgspec
 from msgspec import Meta
@@ -22,7 +22,6 @@ from agents.pipeline import Request, Stream
 from agents.translation import translatable as _
 from agents.updates import Notice
 
-T = TypeVar("T")
 Encoder = Callable[[Request, Set[str]], Json]
 """Gives the body of a request, without the extras that are named."""
 
@@ -109,7 +108,7 @@ class Endpoint(Connector, frozen=True, kw_only=True):
                 else:
                     raise
 
-    async def fetch(self, path: str, decoder: msgspec.json.Decoder[T], payload: bytes | None = None) -> T:
+    async def fetch[T](self, path: str, decoder: msgspec.json.Decoder[T], payload: bytes | None = None) -> T:
         """An answer that is not streamed."""
         data = bytearray()
         async with self.exchange(path, payload, self.extras.keys()) as body:
@@ -119,7 +118,7 @@ class Endpoint(Connector, frozen=True, kw_only=True):
                     raise BackendError(Cause.UNREADABLE, f"The answer is larger than {MAX_EVENT_BYTES >> 20} MB.")
             return parse(bytes(data), decoder)
 
-    async def post(self, path: str, decoder: msgspec.json.Decoder[T], request: Request, body: Json) -> T:
+    async def post[T](self, path: str, decoder: msgspec.json.Decoder[T], request: Request, body: Json) -> T:
         """The same for a call that a run makes, whose trace gets the body."""
         payload = msgspec.json.encode(body)
         if request.step:

@@ -1,14 +1,12 @@
 """The payloads in a streamed body: server-sent events, or lines of JSON."""
 
 import json
-from typing import TypeVar, cast
+from typing import cast
 
 import msgspec
 
 from agents.connectors.failures import excerpt
 from agents.errors import BackendError, Cause
-
-T = TypeVar("T")
 
 MAX_EVENT_BYTES = 32 * 1024 * 1024
 
@@ -61,13 +59,13 @@ class Events:
         return [*payloads, other] if (other := bytes(self._other).strip()) else payloads
 
 
-def parse(payload: bytes, decoder: msgspec.json.Decoder[T]) -> T:
+def parse[T](payload: bytes, decoder: msgspec.json.Decoder[T]) -> T:
     try:
         return decoder.decode(payload)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         try:  # msgspec refuses half of a surrogate pair, which a chunk may well end with.
             return cast(T, msgspec.convert(json.loads(payload), decoder.type, strict=False))
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             cut_short = payload.startswith(b"{") and not payload.endswith(b"}")
             cause = Cause.DROPPED if cut_short else Cause.UNREADABLE
             raise BackendError(cause, excerpt(payload.decode(errors="replace"))) from None

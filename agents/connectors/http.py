@@ -20,19 +20,19 @@ if TYPE_CHECKING:
 CONNECT_TIMEOUT = 10
 
 
-async def connect(base_url: str, proxy: str) -> "AsyncOpenAI":
+async def connect(base_url: str, proxy: str) -> AsyncOpenAI:
     """A client without a key. Its connections are reused for as long as the event loop runs."""
     return await kept((__name__, base_url, proxy), partial(_client, base_url, proxy))
 
 
 @asynccontextmanager
-async def _client(base_url: str, proxy: str) -> AsyncIterator["AsyncOpenAI"]:
+async def _client(base_url: str, proxy: str) -> AsyncIterator[AsyncOpenAI]:
     await import_aside("openai")
     async with await asyncio.to_thread(_build, base_url, proxy) as client:
         yield client
 
 
-def _build(base_url: str, proxy: str) -> "AsyncOpenAI":
+def _build(base_url: str, proxy: str) -> AsyncOpenAI:
     import httpx2
     import openai
 
@@ -52,7 +52,7 @@ def _build(base_url: str, proxy: str) -> "AsyncOpenAI":
 
 @asynccontextmanager
 async def call(
-    client: "AsyncOpenAI", path: str, headers: Mapping[str, str], body: bytes | None, silence: float
+    client: AsyncOpenAI, path: str, headers: Mapping[str, str], body: bytes | None, silence: float
 ) -> AsyncIterator[AsyncIterator[bytes]]:
     """The raw body of a POST or a GET. The SDK's own stream is slower, and hides early ends and pages of HTML."""
     import aiohttp

@@ -64,5 +64,5 @@ class Title(Provider, frozen=True):
                     instructions=TASK,
                     options=replace(request.options, max_tokens=None),  # It would count a reasoning model's thoughts.
                 )
-        except (RunError, TimeoutError):
+        except RunError, TimeoutError:
             return []

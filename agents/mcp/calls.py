@@ -40,7 +40,7 @@ async def call(server: Server, name: str, arguments: dict[str, Any], request: Re
     return [Text(text), *(item for item in content if isinstance(item, Image))]
 
 
-def _content(result: "CallToolResult", name: str) -> Iterator[str | Image]:
+def _content(result: CallToolResult, name: str) -> Iterator[str | Image]:
     from mcp import types
 
     for block in result.content:

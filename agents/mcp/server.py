@@ -43,7 +43,7 @@ class Server(Component, frozen=True):
         return msgspec.json.encode([self.use, self])
 
     @asynccontextmanager
-    async def connect(self) -> AsyncIterator["Client"]:
+    async def connect(self) -> AsyncIterator[Client]:
         """It has to be left in the task that entered it. Whatever goes wrong inside becomes a `ServerError`."""
         try:
             await import_aside("mcp.client.client")

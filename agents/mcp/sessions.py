@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 IDLE_SECONDS = 600
 PROBE_SECONDS = 5
 
-_sessions: dict[bytes, dict[str, "_Session"]] = {}
+_sessions: dict[bytes, dict[str, _Session]] = {}
 _holders: set[asyncio.Task[None]] = set()
 
 
@@ -56,7 +56,7 @@ class _Session:
         self._closing = True
         self._used.set()
 
-    async def answers(self, client: "Client") -> bool:
+    async def answers(self, client: Client) -> bool:
         """If it does not, or the caller cannot wait, the session is closed."""
         from mcp import MCPError
 
@@ -79,7 +79,7 @@ class _Session:
             self.working -= 1
 
     @asynccontextmanager
-    async def use(self) -> AsyncIterator["Client | None"]:
+    async def use(self) -> AsyncIterator[Client | None]:
         self.calls += 1
         try:
             await self._ready.wait()
@@ -90,7 +90,7 @@ class _Session:
 
 
 @asynccontextmanager
-async def session(server: Server, user_id: str) -> AsyncIterator["Client"]:
+async def session(server: Server, user_id: str) -> AsyncIterator[Client]:
     """A call is never sent twice, so an old connection is first tried with something harmless."""
     pool = _sessions.setdefault(server.key, {})
     if (old := pool.pop(user_id, None)) and old.is_open:

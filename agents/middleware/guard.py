@@ -106,7 +106,7 @@ async def _sent(request: Request) -> list[str]:
 
 
 @lru_cache(maxsize=64)
-def _compiled(phrases: tuple[str, ...]) -> "Phrases":
+def _compiled(phrases: tuple[str, ...]) -> Phrases:
     from agents.phrases import Phrases
 
     return Phrases(phrases)

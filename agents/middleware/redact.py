@@ -74,7 +74,7 @@ def known_secrets(request: Request) -> dict[str, str]:
 
 
 @lru_cache(maxsize=64)
-def _search(on: Redact) -> "Search":
+def _search(on: Redact) -> Search:
     from agents.redaction.search import Search
 
     kinds = {"EMAIL": on.emails, "PHONE": on.phones, "CARD": on.cards, "IBAN": on.ibans, "KEY": on.keys}

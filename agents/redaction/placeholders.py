@@ -34,7 +34,7 @@ class Placeholders:
     def __bool__(self) -> bool:
         return bool(self.values)
 
-    def hide(self, request: Request, search: "Search", known: dict[str, str]) -> Request:
+    def hide(self, request: Request, search: Search, known: dict[str, str]) -> Request:
         unescaped: dict[str, str] = {}
 
         def note(text: str) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import AsyncGenerator, Sequence
 from contextlib import aclosing
 from functools import partial
-from typing import Literal, TypeVar, Unpack, get_args
+from typing import Literal, Unpack, get_args
 from uuid import UUID
 
 import msgspec
@@ -24,7 +24,6 @@ from agents.teams.together import together
 from agents.translation import translatable as _
 from agents.updates import Notice, fold
 
-T = TypeVar("T")
 Mode = Literal["round-robin", "moderated", "compare"]
 
 MAX_MEMBERS = 8
@@ -82,7 +81,7 @@ class Team(msgspec.Struct, frozen=True, kw_only=True):
 
     async def stream(
         self, *messages: str | Message, **context: Unpack[Context]
-    ) -> AsyncGenerator[tuple[Message, Update], None]:
+    ) -> AsyncGenerator[tuple[Message, Update]]:
         """Each update, with the reply that it adds to as that began. With a `reply`, the team carries on from it."""
         replies = [context["reply"]] if "reply" in context else self.first_replies()
         while replies:
@@ -170,5 +169,5 @@ class Team(msgspec.Struct, frozen=True, kw_only=True):
         )
 
 
-def _joined(outer: Sequence[T], own: Sequence[T]) -> tuple[T, ...]:
+def _joined[T](outer: Sequence[T], own: Sequence[T]) -> tuple[T, ...]:
     return (*(layer for layer in outer if layer not in own), *own)

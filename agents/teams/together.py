@@ -10,7 +10,7 @@ from agents.pipeline import Stream
 from agents.updates import Remember
 
 
-async def together(streams: Sequence[Stream]) -> AsyncGenerator[tuple[int, Update], None]:
+async def together(streams: Sequence[Stream]) -> AsyncGenerator[tuple[int, Update]]:
     """Each update as it comes, with the index of its stream.
 
     One of several that fails does not end the others: its reply gets an `error` in its metadata.

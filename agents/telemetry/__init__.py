@@ -17,7 +17,7 @@ def exporter_for(signal: str) -> str:
 
 
 @cache
-def from_environment() -> "Telemetry | None":
+def from_environment() -> Telemetry | None:
     """What the standard variables ask for, if anything. Raises `ValueError` if that cannot be had."""
     if exporter_for("TRACES") == exporter_for("METRICS") == "none":
         return None

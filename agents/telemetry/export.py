@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable
-from typing import TypeVar
 
 from opentelemetry.exporter.otlp.proto.http.metric_exporter import OTLPMetricExporter
 from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
@@ -14,8 +13,6 @@ from opentelemetry.sdk.trace.export import BatchSpanProcessor, ConsoleSpanExport
 
 from agents.telemetry import exporter_for
 from agents.telemetry.spans import Telemetry
-
-T = TypeVar("T")
 
 
 def start() -> Telemetry:
@@ -30,7 +27,7 @@ def start() -> Telemetry:
     return Telemetry(traces, meters, content=content in ("true", "span_only", "span_and_event"))
 
 
-def _exporter(signal: str, otlp: Callable[[], T], console: Callable[[], T]) -> T | None:
+def _exporter[T](signal: str, otlp: Callable[[], T], console: Callable[[], T]) -> T | None:
     match exporter_for(signal):
         case "none":
             return None

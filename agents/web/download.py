@@ -40,7 +40,7 @@ async def download(address: str) -> Resource:
             return await _read(response)
     except aiohttp.TooManyRedirects:
         raise ToolError(f"This address redirects more than {MAX_REDIRECTS} times.") from None
-    except (aiohttp.InvalidURL, aiohttp.NonHttpUrlClientError, ValueError):
+    except aiohttp.InvalidURL, aiohttp.NonHttpUrlClientError, ValueError:
         raise ToolError("This is not a valid http or https address, or it redirects to one that is not.") from None
     except aiohttp.ClientSSLError:
         raise ToolError("The site's certificate or encryption is not valid.") from None

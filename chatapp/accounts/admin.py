@@ -63,7 +63,7 @@ class InvitationAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
 
     def response_add(self, request: HttpRequest, obj: Any, post_url_continue: str | None = None) -> HttpResponse:
         about = _("Give it to whoever is to join.")
-        if obj.email and settings.CAN_SEND_MAIL:
+        if obj.email and settings.MAILERS:
             mail.send_invitation(obj.email, obj.path, request.user.get_username())
             about = _("It is being sent to %(address)s.") % {"address": obj.email}
         return show_link(request, _("The invitation link"), obj.path, about, "admin:accounts_invitation_changelist")

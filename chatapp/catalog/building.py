@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from chatapp.catalog.models import Agent
 
 
-def agent(row: "Agent") -> agents.Agent:
+def agent(row: Agent) -> agents.Agent:
     assert row.backend
     return agents.Agent(
         connector=row.backend.build(),
@@ -29,7 +29,7 @@ def agent(row: "Agent") -> agents.Agent:
     )
 
 
-def team(row: "Agent") -> agents.Team:
+def team(row: Agent) -> agents.Team:
     return agents.Team(
         members=tuple(agent(member.agent) for member in row.members.all()),
         mode=cast("agents.teams.Mode", row.mode),
@@ -39,7 +39,7 @@ def team(row: "Agent") -> agents.Team:
     )
 
 
-def _common(row: "Agent") -> dict[str, Any]:
+def _common(row: Agent) -> dict[str, Any]:
     layers = [layer.build() for layer in row.middleware.all()]
     return {
         "name": row.slug,

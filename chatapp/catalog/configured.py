@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Mapping
-from typing import Any, ClassVar, TypeVar, cast
+from typing import Any, ClassVar, cast
 
 import msgspec
 from django.db import models
@@ -15,8 +15,6 @@ from agents.components import Component
 from agents.setting import Setting
 from chatapp.catalog.encryption import seal, unseal
 
-T = TypeVar("T")
-
 
 class SettingError(Exception):
     """A setting that is wrong. `key` is empty where the fault is in no single one."""
@@ -26,7 +24,7 @@ class SettingError(Exception):
         self.key, self.problem = key, problem
 
 
-def convert(value: object, kind: type[T]) -> T:
+def convert[T](value: object, kind: type[T]) -> T:
     """The value as a `kind`, or a `SettingError` that names the key at fault."""
     try:
         return msgspec.convert(value, kind)

@@ -71,7 +71,7 @@ class ComponentForm(forms.ModelForm):  # type: ignore[type-arg]
         return first_error(self) or offered_by(self.instance)
 
 
-def component_fields(model: type[Configured], label: "StrOrPromise") -> type[ComponentForm]:
+def component_fields(model: type[Configured], label: StrOrPromise) -> type[ComponentForm]:
     """A base for the form of `model`, with the fields of all in its registry that the web may set up."""
     components = {use: component for use, component in model.registry.items() if not component.file_only}
     summaries = {use: (component.__doc__ or "").partition("\n\n")[0] for use, component in components.items()}

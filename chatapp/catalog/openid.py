@@ -74,7 +74,7 @@ class OpenId(Component, frozen=True, kw_only=True):
         """A value may hold `=` itself, as an LDAP name does."""
         return [(value.strip(), group.strip()) for value, _, group in (line.rpartition("=") for line in self.groups)]
 
-    def session(self) -> "requests.Session":
+    def session(self) -> requests.Session:
         """With the system's certificates, and without the environment's proxy or `.netrc`."""
         import requests
 

@@ -25,7 +25,7 @@ def reading(name: str, data: bytes) -> Reading:
 def _make(name: str, data: bytes) -> bytes:
     try:
         return reading(name, data).to_bytes()
-    except (MemoryError, RecursionError):
+    except MemoryError, RecursionError:
         raise UnreadableError(TOO_COMPLEX) from None
 
 

@@ -40,7 +40,7 @@ def markdown(data: bytes) -> str:
         )
         parser = etree.XMLParser(resolve_entities=False, remove_comments=True, remove_pis=True)
         parts = {found[1]: etree.fromstring(archive.read(found[0]), parser) for found in filter(None, names)}
-    except (zipfile.BadZipFile, zlib.error, etree.XMLSyntaxError, EOFError):
+    except zipfile.BadZipFile, zlib.error, etree.XMLSyntaxError, EOFError:
         raise UnreadableError(DAMAGED) from None
     if not (bodies := [root for name, root in parts.items() if name.startswith("document")]):
         raise UnreadableError(NOT_A_DOCUMENT)

@@ -29,7 +29,7 @@ class StoredLibrary(Library):
             try:
                 async with asyncio.timeout(PATIENCE):
                     (vector,), used = await vectors.of(request, *found.embedder(), [query])
-            except (RunError, SettingError, TimeoutError):
+            except RunError, SettingError, TimeoutError:
                 yield Notice(gettext_noop("The question could not be embedded, so only its words were searched for."))
             else:
                 for update in used:

@@ -36,7 +36,7 @@ class Segment:
     def postings(self, words: NDArray[np.uint32]) -> list[slice]:
         """For each word, where to find the passages that have it."""
         first, last = (self._starts[np.searchsorted(self._words, words, side)] for side in ("left", "right"))
-        return list(map(slice, first.tolist(), last.tolist()))
+        return list(map(slice, first.tolist(), last.tolist(), strict=True))
 
     def by_keywords(self, postings: list[slice], rarity: NDArray[np.float64], mean_length: float) -> Scores:
         rows, counts = (np.concatenate([column[span] for span in postings]) for column in (self._rows, self._counts))

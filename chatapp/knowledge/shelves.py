@@ -25,7 +25,7 @@ IDLE_SECONDS = 3600
 
 @dataclass(frozen=True)
 class Stretch:
-    segment: "Segment"
+    segment: Segment
     places: list[tuple[int, int]]
     """The batch of each passage, and its position there."""
     batches: frozenset[int]

@@ -3,7 +3,7 @@
 import asyncio
 import time
 
-from django_tasks import task
+from django.tasks import task
 from django_tasks_db.models import DBTaskResult
 
 from chatapp.knowledge.models import Document

@@ -4,14 +4,11 @@ import asyncio
 import math
 import struct
 from collections.abc import Sequence
-from typing import TypeVar
 
 from agents import BackendError, Cause, Request
 from agents.components import Connector
 from agents.embedding import MAX_TEXTS, embed
 from agents.updates import SideUsage
-
-T = TypeVar("T")
 
 
 async def of(
@@ -21,7 +18,7 @@ async def of(
     return await asyncio.to_thread(lambda: list(map(_packed, rows))), used
 
 
-def portions(items: Sequence[T]) -> list[Sequence[T]]:
+def portions[T](items: Sequence[T]) -> list[Sequence[T]]:
     """Each as many as one call takes."""
     return [items[start : start + MAX_TEXTS] for start in range(0, len(items), MAX_TEXTS)]
 

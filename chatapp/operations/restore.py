@@ -49,7 +49,7 @@ def read(source: IO[bytes]) -> Manifest:
                 _unpack_files(zipped)
                 if keys and settings.SECRET_KEY_FILE:  # Another database may still need the folder's own key.
                     secret_key.write(settings.SECRET_KEY_FILE, keys + encryption.keys())
-    except (BadZipFile, zlib.error, EOFError, KeyError, msgspec.DecodeError):
+    except BadZipFile, zlib.error, EOFError, KeyError, msgspec.DecodeError:
         raise BackupError("This is not a backup of Parley's, or it is cut short or damaged.") from None
     call_command("migrate", verbosity=0)
     return manifest

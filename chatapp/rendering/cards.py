@@ -35,7 +35,7 @@ class Card(Part, frozen=True, tag="tool"):
         """As the tool will read them, with nothing invisible, since a person approves what this shows."""
         try:
             text = msgspec.json.format(msgspec.json.encode(msgspec.json.decode(self.call.arguments))).decode()
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             text = self.call.arguments
         invisible = {c for c in set(text) if unicodedata.category(c) in ("Cc", "Cf") and c != "\n"}
         return text.translate({ord(c): ascii(c).strip("'") for c in invisible})
@@ -45,7 +45,7 @@ class Card(Part, frozen=True, tag="tool"):
         """Enough of the arguments to tell folded cards apart."""
         try:
             values = msgspec.json.decode(self.call.arguments, type=dict).values()
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             return ""
         return ", ".join(str(value)[:GIST_LENGTH] for value in values if isinstance(value, str | int | float))[
             :GIST_LENGTH

@@ -24,7 +24,7 @@ STORE_RETRIES = 30
 SHORT_TEXT = 4000  # Its search terms take less time than a thread hop.
 
 logger = logging.getLogger(__name__)
-live: dict[int, "Runner"] = {}
+live: dict[int, Runner] = {}
 """This process's runs, by their ids."""
 
 

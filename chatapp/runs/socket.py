@@ -16,7 +16,7 @@ from chatapp.runs.protocol import Follow, Receipt
 RECEIPT_EVERY = 256 * 1024
 MAX_UNREAD = 32 * 1024 * 1024
 
-connected: dict["ChatSocket", Credentials] = {}
+connected: dict[ChatSocket, Credentials] = {}
 
 
 class ChatSocket(AsyncWebsocketConsumer):  # type: ignore[misc]

@@ -66,7 +66,7 @@ def _sought(request: SignedInRequest, conversation: Conversation) -> tuple[Turn 
     """The turn that a search result links to, and the end of the branch that was left in order to show it."""
     try:
         turn = conversation.turns.get(pk=UUID(request.GET.get("at", "")))
-    except (ValueError, Turn.DoesNotExist):
+    except ValueError, Turn.DoesNotExist:
         return None, None
     with suppress(branches.BusyError):  # The page says so when it finds the turn missing.
         if branches.show(turn):

@@ -118,7 +118,7 @@ def _on_disk(path: Path) -> Member:
 def _explained(name: str) -> Iterator[None]:
     try:
         yield
-    except (zipfile.BadZipFile, zlib.error, EOFError):
+    except zipfile.BadZipFile, zlib.error, EOFError:
         raise UnreadableError(_("%(name)s is cut short or damaged. Download it again.") % {"name": name}) from None
     except NotImplementedError:
         message = _("%(name)s is compressed in a way that Parley cannot read. Unzip it, and import the folder.")

@@ -125,7 +125,7 @@ class Importing:
         except (ValueError, OverflowError, DataError) as error:
             self._skip(value, error)
             return
-        except (IntegrityError, Conversation.DoesNotExist):
+        except IntegrityError, Conversation.DoesNotExist:
             self._skip(value, _("Its messages are in another conversation, or it changed at the same moment."))
             return
         self._losses += chat.losses

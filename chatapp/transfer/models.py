@@ -86,7 +86,7 @@ class Import(models.Model):
             said.append(_("Already here: %(count)d.") % {"count": self.known})
         return " ".join(said)
 
-    def notes_in_order(self) -> "models.QuerySet[Note]":
+    def notes_in_order(self) -> models.QuerySet[Note]:
         """What concerns the whole export comes first."""
         notes = self.notes.exclude(conversation__is_deleted=True).select_related("conversation")
         return notes.alias(is_single=Q(conversation__isnull=False)).order_by("is_single", "pk")

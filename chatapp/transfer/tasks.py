@@ -5,9 +5,9 @@ import shutil
 
 from django.db import transaction
 from django.db.models import F
+from django.tasks import task
 from django.utils import timezone
 from django.utils.translation import gettext as _
-from django_tasks import task
 
 from chatapp.transfer.models import Import, State
 

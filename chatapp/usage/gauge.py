@@ -39,7 +39,7 @@ class Gauge:
         elif isinstance(update, ToolCall):
             self._bytes += len(f"{update.name}{update.arguments}".encode())
         elif isinstance(update, Usage):
-            self._reported = Usage(*map(add, astuple(self._reported), astuple(update)))
+            self._reported = Usage(*map(add, astuple(self._reported), astuple(update), strict=True))
         elif isinstance(update, Finish):
             self.served = update.model
 

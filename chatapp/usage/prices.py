@@ -62,7 +62,7 @@ class Prices:
         for backend in self._addresses:
             self.list_rates(backend, "")
 
-    def _listed(self, backend: str, model: str, usage: Usage, when: datetime) -> "PriceCalculation | None":
+    def _listed(self, backend: str, model: str, usage: Usage, when: datetime) -> PriceCalculation | None:
         """The address decides: on a server of one's own, a well-known model has no list price. Nothing is fetched."""
         if not _DOMAIN.match(address := self._addresses.get(backend, "")):
             return None
@@ -76,7 +76,7 @@ class Prices:
                 output_tokens=usage.output_tokens,
             )
             return genai_prices.calc_price(counts, model, provider_api_url=address, genai_request_timestamp=when)
-        except (LookupError, ValueError):
+        except LookupError, ValueError:
             return None
 
 

@@ -22,7 +22,7 @@ MIN_BUDGET = 1024
 _BUDGETS = {"minimal": MIN_BUDGET, "low": 2048, "medium": 8192, "high": 16_384}  # For models without adaptive thinking.
 
 
-def encode(settings: "Anthropic", abilities: Abilities, request: Request, without: Set[str]) -> Json:
+def encode(settings: Anthropic, abilities: Abilities, request: Request, without: Set[str]) -> Json:
     options = request.options
     max_tokens = options.max_tokens or abilities.max_tokens or (8192 if LONG in without else 32_000)
     effort = options.reasoning_effort

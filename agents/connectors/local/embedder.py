@@ -44,7 +44,7 @@ class Embedder:
 _embedder = lru_cache(2)(Embedder)
 
 
-def embed(job: Embedding) -> Generator[Update, None, None]:
+def embed(job: Embedding) -> Generator[Update]:
     if not (folder := Path(job.model)).is_absolute():
         folder = job.store / "embeddings" / job.model.replace("/", "--").lstrip(".")
         yield from _download(job.model, folder)
@@ -56,7 +56,7 @@ def embed(job: Embedding) -> Generator[Update, None, None]:
     yield Finish("stop", Path(job.model).name)
 
 
-def _download(model: str, folder: Path) -> Generator[Progress, None, None]:
+def _download(model: str, folder: Path) -> Generator[Progress]:
     for file in (TOKENIZER, GRAPH):
         if not (target := folder / file).exists():
             target.parent.mkdir(parents=True, exist_ok=True)

@@ -27,7 +27,7 @@ class Context:
         size = (shape.num_hidden_layers, 2, 1, shape.num_key_value_heads, capacity, shape.head_size)
         self.cache = np.zeros(size, np.float32)
 
-    def resume(self, earlier: "Context") -> None:
+    def resume(self, earlier: Context) -> None:
         """Take over what an earlier context has read of this prompt, short of the last token: that gives the logits."""
         for ours, theirs in zip(self.prompt.tokens[:-1], earlier.tokens, strict=False):
             if ours != theirs:

@@ -35,7 +35,7 @@ ENVIRONMENT = {
 Listener = Callable[[Update | Failure], object]
 
 _lock = threading.Lock()
-_workers: "dict[str, WorkerProcess]" = {}
+_workers: dict[str, WorkerProcess] = {}
 _numbers = itertools.count()
 
 

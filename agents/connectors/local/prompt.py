@@ -20,7 +20,7 @@ class Prompt(msgspec.Struct, frozen=True):
     images: list[bytes]
     """One for each run of image tokens."""
 
-    def continues(self, earlier: "Prompt") -> bool:
+    def continues(self, earlier: Prompt) -> bool:
         return self.images == earlier.images and self.tokens[: len(earlier.tokens)] == earlier.tokens
 
 

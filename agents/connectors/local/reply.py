@@ -31,7 +31,7 @@ _template = lru_cache(MODELS_IN_MEMORY)(Template)
 _models: dict[Path, Model] = {}
 
 
-def reply(job: Job) -> Generator[Update, None, None]:
+def reply(job: Job) -> Generator[Update]:
     folder = yield from store.obtain(job.model, job.store)
     template = _template(folder)
     prompt = template.render(job.turns)

@@ -64,7 +64,7 @@ def _posted(bulletin: Path) -> Progress:
     return Progress(_("Preparing the built-in model"))
 
 
-def _install(model: str, source: Path | None, ready: Path, partial: Path) -> Generator[Progress, None, None]:
+def _install(model: str, source: Path | None, ready: Path, partial: Path) -> Generator[Progress]:
     converted = partial / "converted"
     shutil.rmtree(converted, ignore_errors=True)
     converted.mkdir(parents=True)

@@ -21,7 +21,7 @@ from agents.updates import Progress
 NICENESS = {"questions": 0, "replies": 5, "passages": 15}
 PROGRESS_SECONDS = 0.4
 
-Work = Callable[[Any], Generator[Update, None, None]]
+Work = Callable[[Any], Generator[Update]]
 
 logger = logging.getLogger(__name__)
 

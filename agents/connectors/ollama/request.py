@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 NAME = "ollama"
 
 
-def encode(settings: "Ollama", request: Request, without: Set[str]) -> Json:
+def encode(settings: Ollama, request: Request, without: Set[str]) -> Json:
     options = request.options
     return without_unset(
         model=request.model,

@@ -54,7 +54,7 @@ class Calls:
             case {"code": "tool_use_failed", "failed_generation": str(generation)}:
                 try:
                     function = msgspec.json.decode(generation, type=Function)
-                except (ValueError, RecursionError):
+                except ValueError, RecursionError:
                     return False
                 return bool(function.name and self.add(Fragment(index=-1, function=function)))
         return False
@@ -75,5 +75,5 @@ def _is_whole(call: _Call, function: Function) -> bool:
         return False
     try:
         return msgspec.json.decode("".join(call.pieces)) is not None
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return False

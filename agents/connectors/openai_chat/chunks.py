@@ -9,7 +9,7 @@ from agents.connectors.openai_chat.calls import Fragment, Function
 
 class _Piece(msgspec.Struct, gc=False):
     text: str | None = None
-    thinking: "list[_Piece] | str | None" = None
+    thinking: list[_Piece] | str | None = None
 
 
 class _Url(msgspec.Struct, gc=False):
@@ -42,7 +42,7 @@ class _Choice(msgspec.Struct, gc=False):
 class _Chunk(msgspec.Struct, gc=False):
     choices: list[_Choice] | None = None
     model: str | None = None
-    usage: "Counts | None" = None
+    usage: Counts | None = None
     error: Any = None
     object: str | None = None
 

@@ -28,7 +28,7 @@ USAGE, BARE_TURNS = "usage", "turns without their thoughts"
 _IDS = {"any": re.compile(r"[\w.:-]{1,40}", re.ASCII), "nine characters": re.compile(r"[a-zA-Z0-9]{9}")}
 
 
-def encode(settings: "OpenAIChat", request: Request, without: Set[str]) -> Json:
+def encode(settings: OpenAIChat, request: Request, without: Set[str]) -> Json:
     options = request.options
     return without_unset(
         model=request.model,

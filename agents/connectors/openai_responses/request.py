@@ -16,7 +16,7 @@ ENCRYPTED, SUMMARY = "encrypted reasoning", "reasoning summary"
 MIN_OUTPUT_TOKENS = 16
 
 
-def encode(settings: "OpenAIResponses", request: Request, without: Set[str]) -> Json:
+def encode(settings: OpenAIResponses, request: Request, without: Set[str]) -> Json:
     options = request.options
     # Not strict, which is the default here: that mode refuses any schema with an optional property.
     tools: list[Json] = [

@@ -39,7 +39,7 @@ def _make(entry: EntryPoint) -> Any:
     return entry.load()()
 
 
-def native(content: "ChatMessageContent") -> Native:
+def native(content: ChatMessageContent) -> Native:
     """A part that reaches the kernel's service as this very message."""
     from agents.connectors.semantic_kernel.contents import dumped
 

@@ -54,7 +54,7 @@ async def complete(settings: SemanticKernel, request: Request) -> Stream:
 
 async def _contents(
     settings: SemanticKernel, request: Request, kernel: Kernel, service: ChatCompletionClientBase
-) -> AsyncGenerator[Sequence[Any], None]:
+) -> AsyncGenerator[Sequence[Any]]:
     options, messages = request.options, history(request)
     effort = without_unset(reasoning_effort=options.reasoning_effort)
     given = without_unset(

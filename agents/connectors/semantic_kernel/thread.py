@@ -9,18 +9,16 @@ from collections.abc import AsyncIterator, Coroutine
 from concurrent.futures import Future
 from contextlib import aclosing, asynccontextmanager
 from threading import Thread
-from typing import Any, TypeVar
+from typing import Any
 
 from agents.parts import Update
 from agents.pipeline import Stream
 from agents.resources import kept
 
-T = TypeVar("T")
-
 CLOSE_SECONDS = 2
 
 
-async def run(work: Coroutine[Any, Any, T]) -> T:
+async def run[T](work: Coroutine[Any, Any, T]) -> T:
     return await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(work, await kept(__name__, _loop)))
 
 

@@ -44,7 +44,7 @@ class Http(Server, frozen=True):
         ):
             yield streams
 
-    def _client(self) -> "AsyncClient":
+    def _client(self) -> AsyncClient:
         import httpx2
 
         return httpx2.AsyncClient(
@@ -56,7 +56,7 @@ class Http(Server, frozen=True):
         )
 
 
-async def _notice_refusal(response: "Response") -> None:
+async def _notice_refusal(response: Response) -> None:
     """The SDK would report it without its status."""
     if response.request.method == "POST" and response.status_code in (401, 403):
         raise PermissionError(f"HTTP {response.status_code}: it refused the token, or wants one.")

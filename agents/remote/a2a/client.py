@@ -37,7 +37,7 @@ _cards = WeakKeyDictionary[httpx2.AsyncClient, tuple[AgentCard, float]]()
 """Each lasts no longer than the client that has read it."""
 
 
-async def connect(settings: "A2A") -> Client:
+async def connect(settings: A2A) -> Client:
     http = await _http(settings)
     card, due = _cards.get(http, (None, 0))
     if card is None or time.monotonic() > due:
@@ -49,7 +49,7 @@ async def connect(settings: "A2A") -> Client:
         return ClientFactory(config).create(card)
 
 
-async def read_card(settings: "A2A") -> AgentCard:
+async def read_card(settings: A2A) -> AgentCard:
     """With only the interfaces that are on the named server. No message or token goes to any other."""
     http = await _http(settings)
     with explained():
@@ -91,17 +91,17 @@ def explained() -> Iterator[None]:
         raise BackendError(causes.get(type(error), Cause.REJECTED), excerpt(str(error))) from error
 
 
-async def _http(settings: "A2A") -> httpx2.AsyncClient:
+async def _http(settings: A2A) -> httpx2.AsyncClient:
     return await kept(settings, partial(_opened, settings))
 
 
 @asynccontextmanager
-async def _opened(settings: "A2A") -> AsyncIterator[httpx2.AsyncClient]:
+async def _opened(settings: A2A) -> AsyncIterator[httpx2.AsyncClient]:
     async with await asyncio.to_thread(_client, settings) as client:
         yield client
 
 
-def _client(settings: "A2A") -> httpx2.AsyncClient:
+def _client(settings: A2A) -> httpx2.AsyncClient:
     token = token_header(settings.header, settings.token)
     return httpx2.AsyncClient(
         headers={"User-Agent": "Parley", "Accept-Encoding": "identity", **token},

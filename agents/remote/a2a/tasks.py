@@ -34,10 +34,10 @@ if TYPE_CHECKING:
 CANCEL_SECONDS = 2
 FIRST_POLL, LONGEST_POLL = 0.05, 1.0
 
-Events = AsyncGenerator[StreamResponse, None]
+Events = AsyncGenerator[StreamResponse]
 
 
-async def converse(settings: "A2A", turn: Turn) -> Stream:
+async def converse(settings: A2A, turn: Turn) -> Stream:
     client = await connect(settings)
     message = Message(
         message_id=str(uuid4()),

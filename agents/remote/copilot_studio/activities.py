@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from agents.remote.copilot_studio import CopilotStudio
 
 
-async def converse(settings: "CopilotStudio", token: str, turn: Turn) -> Stream:
+async def converse(settings: CopilotStudio, token: str, turn: Turn) -> Stream:
     exchange, answer = _Exchange(settings, token, turn), Answer()
     if not exchange.conversation:
         async with aclosing(exchange.read(exchange.client.start_conversation(), answer)) as greeting:
@@ -47,7 +47,7 @@ async def converse(settings: "CopilotStudio", token: str, turn: Turn) -> Stream:
 
 
 class _Exchange:
-    def __init__(self, settings: "CopilotStudio", token: str, turn: Turn) -> None:
+    def __init__(self, settings: CopilotStudio, token: str, turn: Turn) -> None:
         self.conversation: str = turn.state.get("conversation", "")
         self._turn, self._token = turn, token
         self._response: aiohttp.ClientResponse | None = None
@@ -62,7 +62,7 @@ class _Exchange:
 
     async def read(self, activities: AsyncIterable[Activity], answer: Answer) -> Stream:
         try:
-            async with aclosing(cast("AsyncGenerator[Activity, None]", activities)) as stream:
+            async with aclosing(cast("AsyncGenerator[Activity]", activities)) as stream:
                 async for activity in stream:
                     found = activity.model_dump(mode="json", by_alias=True, exclude_none=True)
                     self.conversation = self.conversation or found.get("conversation", {}).get("id", "")

@@ -31,7 +31,7 @@ logging.getLogger("copilot").setLevel(logging.CRITICAL)
 
 
 @asynccontextmanager
-async def running(settings: "GitHubCopilot") -> AsyncIterator[CopilotClient]:
+async def running(settings: GitHubCopilot) -> AsyncIterator[CopilotClient]:
     process = held(settings, partial(started, settings))
     async with process.borrowed(IDLE_SECONDS) as client:
         if not await answers(client):
@@ -61,7 +61,7 @@ def explained() -> Iterator[None]:
 
 
 @asynccontextmanager
-async def started(settings: "GitHubCopilot") -> AsyncIterator[CopilotClient]:
+async def started(settings: GitHubCopilot) -> AsyncIterator[CopilotClient]:
     client = await asyncio.to_thread(_client, settings)
     try:
         with explained():
@@ -73,7 +73,7 @@ async def started(settings: "GitHubCopilot") -> AsyncIterator[CopilotClient]:
         await client.force_stop()
 
 
-def _client(settings: "GitHubCopilot") -> CopilotClient:
+def _client(settings: GitHubCopilot) -> CopilotClient:
     if not (path := shutil.which(settings.command)):
         advice = "Install it with `npm install -g @github/copilot`, or give its path as `command` in a file."
         raise BackendError(Cause.SETUP, f"The Copilot CLI, {settings.command}, was not found. {advice}")

@@ -31,7 +31,7 @@ WATCH_SECONDS = 2
 INSTRUCTIONS = "You are GitHub Copilot, a helpful assistant."
 
 
-async def converse(settings: "GitHubCopilot", turn: Turn) -> Stream:
+async def converse(settings: GitHubCopilot, turn: Turn) -> Stream:
     if any(isinstance(part, File) for part in turn.content):
         raise BackendError(Cause.UNSUPPORTED, "github-copilot carries text and images, not File.")
     asked = turn.request.replace(messages=(Message.user(*turn.content),))
@@ -51,9 +51,7 @@ async def converse(settings: "GitHubCopilot", turn: Turn) -> Stream:
             yield update
 
 
-async def _exchange(
-    client: CopilotClient, settings: "GitHubCopilot", turn: Turn, text: str, images: list[Any]
-) -> Stream:
+async def _exchange(client: CopilotClient, settings: GitHubCopilot, turn: Turn, text: str, images: list[Any]) -> Stream:
     answer, queue, stage = _Answer(turn.request.model), asyncio.Queue[object](), "broken off"
     with explained():
         session = await _open(client, settings, turn)
@@ -78,7 +76,7 @@ async def _exchange(
             await asyncio.to_thread(settings.erase, turn.state)
 
 
-async def _open(client: CopilotClient, settings: "GitHubCopilot", turn: Turn) -> CopilotSession:
+async def _open(client: CopilotClient, settings: GitHubCopilot, turn: Turn) -> CopilotSession:
     request = turn.request
     options: dict[str, Any] = {
         "model": request.model,

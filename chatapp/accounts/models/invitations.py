@@ -18,10 +18,10 @@ def usual_expiry() -> datetime:
 
 
 class InvitationQuerySet(models.QuerySet["Invitation"]):
-    def open(self) -> "InvitationQuerySet":
+    def open(self) -> InvitationQuerySet:
         return self.filter(uses__gt=0, expires_at__gt=timezone.now())
 
-    def behind(self, token: str) -> "Invitation | None":
+    def behind(self, token: str) -> Invitation | None:
         return self.open().filter(digest=tokens.digest(token)).first()
 
 

@@ -57,7 +57,7 @@ class Provider(OpenIDConnectProvider):  # type: ignore[misc]
         )
         super().__init__(request, app)
 
-    def get_oauth2_adapter(self, request: HttpRequest) -> "Exchange":
+    def get_oauth2_adapter(self, request: HttpRequest) -> Exchange:
         return Exchange(request, self.sub_id)
 
 

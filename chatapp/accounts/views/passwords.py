@@ -31,8 +31,8 @@ def change(request: SignedInRequest) -> Any:
 @never_cache
 def forgotten(request: HttpRequest) -> HttpResponse:
     """The answer is the same whether or not the address has an account."""
-    if not ((form := PasswordResetForm(request.POST or None)).is_valid() and settings.CAN_SEND_MAIL):
-        return render(request, "account/password_forgotten.html", {"form": form, "can_send": settings.CAN_SEND_MAIL})
+    if not ((form := PasswordResetForm(request.POST or None)).is_valid() and settings.MAILERS):
+        return render(request, "account/password_forgotten.html", {"form": form, "can_send": bool(settings.MAILERS)})
     address = form.cleaned_data["email"]
     if refusal := ratelimit.consume_or_429(request, action="reset_password", key=address.lower()):
         return refusal  # type: ignore[no-any-return]

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TypeVar
 
 from django.contrib.auth.models import Group
 from django.core.exceptions import NON_FIELD_ERRORS, ValidationError
@@ -10,10 +9,8 @@ from django.db import models
 
 from chatapp.catalog.configured import SettingError
 
-Row = TypeVar("Row", bound=models.Model)
 
-
-def named(model: type[Row], key: str, name: str, field: str = "slug") -> Row:
+def named[Row: models.Model](model: type[Row], key: str, name: str, field: str = "slug") -> Row:
     if not (row := model._default_manager.filter(**{field: name}).first()):
         raise SettingError(key, f"There is no {model._meta.verbose_name} named {name!r}.")
     return row
@@ -24,7 +21,7 @@ def groups_named(names: list[str], key: str = "groups") -> list[Group]:
         return [Group.objects.filter(name=name).first() or save(Group(name=name)) for name in names]
 
 
-def save(row: Row, exclude: list[str] | None = None) -> Row:
+def save[Row: models.Model](row: Row, exclude: list[str] | None = None) -> Row:
     try:
         row.full_clean(exclude)
     except ValidationError as error:

@@ -34,7 +34,7 @@ class AgentQuerySet(models.QuerySet["Agent"]):
     def barred_to(self, user: User) -> frozenset[str]:
         return frozenset(self.exclude(pk__in=self.usable_by(user)).values_list("slug", flat=True))
 
-    def current(self, slug: str, user: User | None = None) -> "Agent":
+    def current(self, slug: str, user: User | None = None) -> Agent:
         """The agent as it is now, from memory if it has not changed. A stack is only ever saved with its agent."""
         if not (rows := list(self.filter(slug=slug).order_by().values_list("pk", "changed_at", "access", "mode"))):
             raise Agent.DoesNotExist

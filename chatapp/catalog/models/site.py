@@ -37,5 +37,5 @@ class SiteSettings(models.Model):
         return str(_("Site settings"))
 
     @classmethod
-    def current(cls) -> "SiteSettings":
+    def current(cls) -> SiteSettings:
         return cls.objects.first() or cls()

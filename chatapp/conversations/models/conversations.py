@@ -42,7 +42,7 @@ class Folder(models.Model):
 
 
 class UndeletedManager(models.Manager["Conversation"]):
-    def get_queryset(self) -> models.QuerySet["Conversation"]:
+    def get_queryset(self) -> models.QuerySet[Conversation]:
         return super().get_queryset().filter(is_deleted=False)
 
 

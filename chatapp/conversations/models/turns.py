@@ -39,7 +39,7 @@ class Turn(models.Model):
     # What `branches` adds for a page.
     versions: Sequence[UUID] = ()
     rating: str | None = None
-    columns: "Sequence[Turn]" = ()
+    columns: Sequence[Turn] = ()
     # What a page shows of a live reply besides its message.
     blocks: Sequence[tuple[str, ...]] = ()
     progress: Progress | None = None
@@ -52,7 +52,7 @@ class Turn(models.Model):
         return f"Turn {self.pk}"
 
     @classmethod
-    def after(cls, parent: "Turn | None", conversation: Conversation, message: Message, status: Status) -> Self:
+    def after(cls, parent: Turn | None, conversation: Conversation, message: Message, status: Status) -> Self:
         depth = parent.depth + 1 if parent else 0
         return cls(message.id, conversation=conversation, parent=parent, depth=depth, message=message, status=status)
 

@@ -57,7 +57,9 @@ def redis() -> Findings:
     if not settings.REDIS_URL:
         yield Finding("ok", "REDIS_URL is not set. One process needs no Redis.")
     elif not find_spec("channels_redis"):
-        yield Finding("FAIL", "REDIS_URL is set, but its library is missing.", "Install the extra parley[redis].")
+        yield Finding(
+            "FAIL", "REDIS_URL is set, but its library is missing.", "In Parley's checkout, run pip install '.[redis]'"
+        )
     else:
         try:
             asyncio.run(asyncio.wait_for(_echo(), 10))
@@ -101,11 +103,11 @@ def files() -> Findings:
 
 
 def mail_server() -> Findings:
-    if not settings.CAN_SEND_MAIL:
+    if not settings.MAILERS:
         yield Finding("note", "No e-mail is sent, so only admins can reset passwords.", "Set EMAIL_URL to change that.")
         return
     try:
-        with mail.get_connection():
+        with mail.mailers.default:
             yield Finding("ok", "The mail server answers.")
     except OSError as error:
         yield Finding("FAIL", f"The mail server cannot be used: {error}", "Check EMAIL_URL.")

@@ -3,6 +3,7 @@
 import collections.abc
 import types
 import typing
+from typing import get_type_hints
 
 import anthropic
 import msgspec
@@ -12,7 +13,7 @@ from anthropic.types.beta.message_create_params import MessageCreateParamsStream
 from google import genai
 from openai.types.chat.completion_create_params import CompletionCreateParamsStreaming
 from openai.types.responses.response_create_params import ResponseCreateParamsStreaming
-from typing_extensions import get_type_hints, is_typeddict
+from typing_extensions import is_typeddict
 
 from agents import Agent, Image, Message, Options, Request
 from agents.embedding import embed

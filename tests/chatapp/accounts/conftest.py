@@ -6,7 +6,8 @@ from chatapp.accounts.mail import _sender
 
 @pytest.fixture
 def sent_mail(settings, transactional_db):
-    settings.CAN_SEND_MAIL, settings.PUBLIC_URL = True, "https://chat.example.com"
+    settings.MAILERS = {"default": {"BACKEND": "django.core.mail.backends.locmem.EmailBackend"}}
+    settings.PUBLIC_URL = "https://chat.example.com"
 
     def sent_mail():
         _sender.submit(lambda: None).result()
