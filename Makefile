@@ -14,6 +14,7 @@ run: $(UV)
 
 install: $(UV)
 	$(UV) sync --locked $(EXTRAS) --compile-bytecode
+	$(BIN)/python -m compileall -q agents chatapp
 
 lint: install
 	$(BIN)/ruff check .
@@ -79,7 +80,7 @@ bench-ledger: install
 # The system's Chromium if there is one or we may install it, and Playwright's otherwise.
 browser: install
 	@command -v chromium >/dev/null || command -v chromium-browser >/dev/null || \
-	  { test "$$(id -u)" = 0 && test -f /etc/debian_version && apt-get update -qq && apt-get install -qq chromium >/dev/null; } || \
+	  { test "$$(id -u)" = 0 && test -f /etc/debian_version && apt-get update -qq && apt-get install -qq chromium chromium-headless-shell >/dev/null; } || \
 	  $(BIN)/playwright install chromium
 
 .tools/ollama:

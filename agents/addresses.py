@@ -5,6 +5,8 @@ import re
 # No user name or query, which might hold a key: an address is not stored as a secret.
 _URL = re.compile(r"https?://([\w.-]+|\[[\da-f:.]+\])(:\d{1,5})?(/[^\s?#]*)?", re.IGNORECASE)
 
+LOOPBACK = ("localhost", "127.0.0.1", "::1")
+
 
 def clean_url(name: str, url: str, example: str) -> str:
     if not _URL.fullmatch(url := url.strip()):

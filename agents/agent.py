@@ -98,6 +98,7 @@ class Agent(msgspec.Struct, frozen=True, kw_only=True):
             agent=self.name,
             instructions=context.get("user", ANYONE).fill(self.instructions),
             options=self.options,
+            output_schema=self.output.schema if self.output else None,
             tools=tuple([tool for tool in self.tools if isinstance(tool, Tool)]),
             chat_middleware=tuple(self.chat_middleware),
             function_middleware=tuple(self.function_middleware),

@@ -4,6 +4,7 @@ import msgspec
 from msgspec.structs import replace
 
 from agents.messages import Message
+from agents.nesting import shallow
 from agents.parts import ToolCall, ToolResult
 from agents.tool import accepted_name
 from agents.updates import fold
@@ -48,8 +49,8 @@ def replayable(call: ToolCall, origin: str, taken: set[str]) -> ToolCall:
     Its id is made one that is not `taken`, and is added to those.
     """
     try:
-        arguments = call.arguments if isinstance(msgspec.json.decode(call.arguments), dict) else "{}"
-    except ValueError, RecursionError:
+        arguments = call.arguments if isinstance(msgspec.json.decode(shallow(call.arguments)), dict) else "{}"
+    except ValueError:
         arguments = "{}"
     call_id = call.id
     while not call_id or call_id in taken:

@@ -4,21 +4,18 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 import msgspec
-import regex
-from jsonschema import Draft202012Validator, SchemaError, ValidationError
+from jsonschema import Draft202012Validator, SchemaError
 from jsonschema.exceptions import best_match
-from jsonschema.validators import extend, validator_for
+from jsonschema.validators import validator_for
 from referencing import Registry
 from referencing.exceptions import Unresolvable
 from referencing.jsonschema import DRAFT202012
 
-PATTERN_SECONDS = 1
-
 
 def checker(schema: dict[str, Any]) -> Callable[[str], Any]:
     """A function from JSON text to its value. Both raise `ValueError` with the place of the fault."""
-    kind = validator_for(schema, default=Draft202012Validator)
     try:
+        kind = validator_for(schema, default=Draft202012Validator)
         kind.check_schema(schema)
         resolver = Registry().resolver_with_root(DRAFT202012.create_resource(schema))
         for reference in _references(schema):
@@ -27,26 +24,22 @@ def checker(schema: dict[str, Any]) -> Callable[[str], Any]:
         raise ValueError(f"This is not a JSON Schema: {error.message} - at `{error.json_path}`") from None
     except Unresolvable:
         raise ValueError(f"The schema refers to {reference}, which is not inside it.") from None
+    except AttributeError, TypeError, OverflowError:  # The library trusts these to be well formed.
+        raise ValueError("This is not a JSON Schema: a $schema, an $id, a $ref or a pattern is malformed.") from None
     # The default registry would fetch a `$ref` from the web.
-    kind = extend(kind, {"pattern": _pattern})  # type: ignore[no-untyped-call]
     validator = kind(schema, registry=Registry(), format_checker=kind.FORMAT_CHECKER)
 
     def check(text: str) -> Any:
         value = msgspec.json.decode(text)
-        if fault := best_match(validator.iter_errors(value)):
+        try:
+            fault = best_match(validator.iter_errors(value))
+        except Unresolvable, AttributeError, TypeError:
+            raise ValueError("A reference in the schema leads to no schema.") from None
+        if fault:
             raise ValueError(f"At `{fault.json_path}`: {fault.message}")
         return value
 
     return check
-
-
-def _pattern(validator: object, pattern: str, value: object, schema: object) -> Iterator[ValidationError]:
-    """`re` would hold the GIL for as long as a careless pattern takes."""
-    try:
-        if isinstance(value, str) and not regex.search(pattern, value, timeout=PATTERN_SECONDS, concurrent=True):
-            yield ValidationError(f"{value!r} does not match {pattern!r}")
-    except TimeoutError:
-        yield ValidationError(f"{pattern!r} takes too long to match")
 
 
 def _references(node: object) -> Iterator[str]:

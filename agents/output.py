@@ -14,6 +14,7 @@ from agents.calls import open_calls
 from agents.cuts import shortened
 from agents.errors import BackendError, Cause, RunError
 from agents.messages import Message
+from agents.nesting import shallow
 from agents.parts import Part, Text, Update
 from agents.pipeline import Handler, Request, Stream
 from agents.tool import schema_of
@@ -76,7 +77,7 @@ class Output:
             said = last.text if isinstance(last := reply.last, Text) else ""
             text = fenced[1].strip() if (fenced := _FENCED.fullmatch(said.strip())) else said.strip()
             try:
-                await asyncio.to_thread(self.parse, text)
+                await asyncio.to_thread(lambda json: self.parse(shallow(json)), text)
             except (ValueError, RecursionError) as error:
                 problem = shortened(str(error), MAX_PROBLEM)
             else:

@@ -11,6 +11,7 @@ import msgspec
 
 from agents import tokens
 from agents.cuts import shortened
+from agents.nesting import shallow
 from agents.parts import Image, Text, ToolCall, ToolResult, Update
 from agents.pipeline import Handler, Request, Stream, chain
 from agents.tool import Tool, ToolError
@@ -47,7 +48,7 @@ def prepare(request: Request, call: ToolCall) -> tuple[Tool, dict[str, object]]:
         names = ", ".join(tool.name for tool in request.tools) or "none"
         raise ToolError(f"There is no tool named {call.name!r}. The tools are: {names}.")
     try:
-        return tool, tool.parse(call.arguments)
+        return tool, tool.parse(shallow(call.arguments))
     except (ValueError, RecursionError) as error:
         raise ToolError(f"The arguments are not valid: {error}") from None
 

@@ -101,6 +101,8 @@ class Progress(Update, frozen=True):
     fraction: float | None = None
     is_after: bool = False
     """The reply itself is whole, so stopping now does not cut it short."""
+    drafted: int = 0
+    """How many characters of tool calls the model has written so far. They go out only once they are whole."""
 
 
 def coalesce(updates: Iterable[Update]) -> Iterator[Update]:

@@ -1,4 +1,4 @@
-"""The key file. Its first line is the key, and any others are older ones that secrets may still be sealed under."""
+"""The key file. Its first line is the key, and any others are older ones, which only decrypt."""
 
 import os
 import secrets
@@ -17,7 +17,9 @@ def read_or_create(path: Path) -> list[str]:
         with tempfile.NamedTemporaryFile("w", dir=path.parent) as draft, suppress(FileExistsError):
             print(new(), file=draft, flush=True)
             path.hardlink_to(draft.name)
-    return path.read_text().strip().splitlines()
+    if not (keys := path.read_text().strip().splitlines()):
+        raise SystemExit(f"{path} is empty. Put the key back, or delete the file and enter every secret again.")
+    return keys
 
 
 def write(path: Path, keys: list[str]) -> None:

@@ -11,8 +11,7 @@ import environ
 from django.utils.csp import CSP
 
 from agents.storage import data_dir
-from agents.user import zone_named
-from chatapp import secret_key, smtp
+from chatapp import environment, secret_key
 
 env = environ.Env()
 
@@ -20,21 +19,19 @@ env = environ.Env()
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 DATA_DIR = data_dir()
-_keys = [key for name in ("PARLEY_SECRET_KEY", "PARLEY_OLD_SECRET_KEY") if (key := env.str(name, ""))]
 SECRET_KEY_FILE = None if env.str("PARLEY_SECRET_KEY", "") else DATA_DIR / "secret-key"
-SECRET_KEY, *SECRET_KEY_FALLBACKS = secret_key.read_or_create(SECRET_KEY_FILE) if SECRET_KEY_FILE else _keys
+SECRET_KEY = secret_key.read_or_create(SECRET_KEY_FILE)[0] if SECRET_KEY_FILE else env.str("PARLEY_SECRET_KEY")
+OLD_SECRET_KEY = env.str("PARLEY_OLD_SECRET_KEY", "")  # It only decrypts. It may have leaked, so it signs nothing.
 DEBUG = env.bool("PARLEY_DEBUG", False)
 
 # Where people reach the site
 
-PUBLIC_URL = env.str("PARLEY_URL", "").strip().rstrip("/")
+PUBLIC_URL = environment.read("PARLEY_URL", environment.public_url, "https://chat.example.com, with no path", "")
 _public = urlsplit(PUBLIC_URL)
-if PUBLIC_URL and (_public.scheme not in ("http", "https") or _public.path or not _public.hostname):
-    raise SystemExit(f"PARLEY_URL must look like https://chat.example.com, with no path. It is {PUBLIC_URL!r}.")
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *filter(None, [_public.hostname])]
 CSRF_TRUSTED_ORIGINS = [PUBLIC_URL] if PUBLIC_URL else []
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _public.scheme == "https"
-ALLAUTH_TRUSTED_PROXY_COUNT = env.int("PARLEY_PROXIES", 0)
+ALLAUTH_TRUSTED_PROXY_COUNT = environment.read("PARLEY_PROXIES", int, "1", 0)
 
 # The project
 
@@ -103,15 +100,15 @@ TEMPLATES = [
 ]
 LANGUAGE_CODE = env.str("PARLEY_LANGUAGE", "en").strip().lower().replace("_", "-")
 LOCALE_PATHS = [DATA_DIR / "locale"]
-TIME_ZONE = env.str("PARLEY_TIME_ZONE", "").strip() or "UTC"
-if not zone_named(TIME_ZONE):
-    raise SystemExit(f"PARLEY_TIME_ZONE must be a name such as Europe/Berlin. It is {TIME_ZONE!r}.")
+TIME_ZONE = environment.read("PARLEY_TIME_ZONE", environment.zone, "Europe/Berlin", "UTC")
 
 # Storage
 
 MEDIA_ROOT = DATA_DIR / "files"
 _database: dict[str, Any] = {"ENGINE": "django.db.backends.sqlite3", "NAME": DATA_DIR / "parley.sqlite3"}
-DATABASES = {"default": env.db_url() if env.str("DATABASE_URL", "") else _database}
+DATABASES = {
+    "default": environment.read("DATABASE_URL", environment.database, "postgres://user:password@host/parley", _database)
+}
 _options = DATABASES["default"].setdefault("OPTIONS", {})
 if DATABASES["default"]["ENGINE"] == _database["ENGINE"]:
     # A transaction that begins by reading cannot wait for the write lock, so each takes it at once.
@@ -166,19 +163,17 @@ ACCOUNT_RATE_LIMITS = {"login": "600/m/ip", "login_failed": "10/m/ip,5/5m/key", 
 PASSWORD_RESET_TIMEOUT = 24 * 3600
 MFA_ADAPTER = "chatapp.accounts.adapters.TwoStepAdapter"
 MFA_ALLOW_UNVERIFIED_EMAIL = True  # An address comes from an admin or a provider, and nobody can change their own.
+MFA_FORMS = {"activate_totp": "chatapp.accounts.two_step.SetupForm"}
 MFA_TOTP_ISSUER = "Parley"
 MFA_TOTP_TOLERANCE = 1  # A code that changes while it is being typed still counts.
 SOCIALACCOUNT_ADAPTER = "chatapp.accounts.sso.flow.Adapter"
 
-MAILERS: dict[str, Any] = {}
+MAILERS: dict[str, Any] = environment.read(
+    "EMAIL_URL", environment.mailers, "smtp+tls://user:password@mail.example.com:587", {}
+)
+if MAILERS and not PUBLIC_URL:
+    raise SystemExit("EMAIL_URL needs PARLEY_URL too, for the links that are sent.")
 SILENCED_SYSTEM_CHECKS = ["mail.W001"]  # A site need have no mailer.
-if _mail_url := env.str("EMAIL_URL", "").strip():
-    if not PUBLIC_URL:
-        raise SystemExit("EMAIL_URL needs PARLEY_URL too, for the links that are sent.")
-    try:
-        MAILERS = {"default": {"OPTIONS": smtp.options(_mail_url)}}
-    except ValueError:
-        raise SystemExit(f"EMAIL_URL must look like {smtp.EXAMPLE}, with any @ / # or ? in it escaped.") from None
 DEFAULT_FROM_EMAIL = env.str("PARLEY_MAIL_FROM", "") or f"Parley <parley@{_public.hostname}>"
 
 SECURE_CSP = {

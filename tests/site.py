@@ -9,7 +9,9 @@ import sys
 import time
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from urllib.parse import urlsplit
 from uuid import uuid4
 
@@ -216,6 +218,10 @@ class Site:
         return self.manage("shell", "-v0", "-c", code).stdout
 
     def apply(self, toml):
+        if not (self.data.exists() or self.env["DATABASE_URL"]):
+            self.data.mkdir(0o700)
+            (self.data / "parley.sqlite3").touch(0o600)
+            (self.data / "parley.sqlite3").write_bytes(_migrated())
         (self.folder / "catalog.toml").write_text(toml)
         self.manage("apply", "catalog.toml")
 
@@ -262,6 +268,14 @@ class Site:
 
     def person(self, admin=False):
         return self.people(1, admin)[0]
+
+
+@cache
+def _migrated():
+    """An empty site's database. Migrating takes seconds, and the first run has tests of its own."""
+    with TemporaryDirectory() as folder:
+        (site := Site(Path(folder), DATABASE_URL="")).manage("migrate")
+        return (site.data / "parley.sqlite3").read_bytes()
 
 
 def _new_database():

@@ -7,6 +7,7 @@ import msgspec
 
 from agents.connectors.failures import excerpt
 from agents.errors import BackendError, Cause
+from agents.nesting import shallow
 
 MAX_EVENT_BYTES = 32 * 1024 * 1024
 
@@ -61,11 +62,11 @@ class Events:
 
 def parse[T](payload: bytes, decoder: msgspec.json.Decoder[T]) -> T:
     try:
-        return decoder.decode(payload)
-    except ValueError, RecursionError:
+        return decoder.decode(shallow(payload))
+    except ValueError:
         try:  # msgspec refuses half of a surrogate pair, which a chunk may well end with.
-            return cast(T, msgspec.convert(json.loads(payload), decoder.type, strict=False))
-        except ValueError, RecursionError:
+            return cast(T, msgspec.convert(json.loads(shallow(payload)), decoder.type, strict=False))
+        except ValueError:
             cut_short = payload.startswith(b"{") and not payload.endswith(b"}")
             cause = Cause.DROPPED if cut_short else Cause.UNREADABLE
             raise BackendError(cause, excerpt(payload.decode(errors="replace"))) from None

@@ -17,6 +17,8 @@ from agents.updates import Finish, Progress, Usage, coalesce
 
 Ending = Literal["stop", "length", "filtered"]
 
+DRAFT_STEP = 1000
+
 
 class Reader:
     connector: ClassVar[str]
@@ -33,7 +35,7 @@ class Reader:
         self._origin = request.origin
         self._updates: list[Update] = []
         self._natives: list[Update] = []
-        self._held = 0
+        self._held, self._drafted, self._calling = 0, 0, ""
         self._characters, self._tags = Characters(), ThinkTags()
 
     def read(self, event: bytes) -> None:
@@ -74,7 +76,15 @@ class Reader:
         self._updates.append(Progress(storable(label)))
 
     def wait_for_call(self, name: str) -> None:
-        self.wait_for(f"Preparing a call to {name[:64] or 'a tool'}")
+        self._calling = storable(f"Preparing a call to {name[:64] or 'a tool'}")
+        self._updates.append(Progress(self._calling, drafted=self._drafted // DRAFT_STEP * DRAFT_STEP))
+
+    def draft(self, piece: str) -> str:
+        """Count a piece of a call's arguments, which are paid for even if the call is never finished."""
+        before, self._drafted = self._drafted, self._drafted + len(piece)
+        if self._drafted // DRAFT_STEP > before // DRAFT_STEP:
+            self._updates.append(Progress(self._calling, drafted=self._drafted))
+        return self.hold(piece)
 
     def hold(self, piece: str) -> str:
         """Count a piece that is collected, and not passed on at once."""

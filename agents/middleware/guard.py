@@ -1,6 +1,7 @@
 from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Annotated, Literal
 
+import msgspec
 from msgspec import Meta
 
 from agents import arguments
@@ -98,11 +99,13 @@ async def _sent(request: Request) -> list[str]:
     if not request.is_hearsay:
         sent = [message for message in request.messages if message.role != "assistant"]
         return [part.text for m in sent for part in m.parts if isinstance(part, File)] + [m.text for m in sent]
-    texts = [tool.description for tool in request.tools if tool.is_callers]
+    described = [request.output_schema, *((t.name, t.description, t.schema) for t in request.tools if t.is_callers)]
+    texts = list(arguments.values(msgspec.json.encode(list(filter(None, described))).decode()))
     for message in (*(await request.history.since(0) if request.history else ()), *request.messages):
         texts += [part.text for part in message.parts if isinstance(part, File | ToolResult)]
-        texts += [*(value for call in message.calls for value in arguments.values(call.arguments)), message.text]
-    return texts
+        texts += [value for call in message.calls for value in (call.name, *arguments.values(call.arguments))]
+        texts += [message.name if message.name not in ("user", request.agent) else "", message.text]
+    return list(filter(None, texts))
 
 
 @lru_cache(maxsize=64)

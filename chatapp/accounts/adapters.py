@@ -17,7 +17,7 @@ class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
         """The chat shows no flash messages, so "Successfully signed in" would turn up much later, in admin."""
 
     def is_reauthentication_required(self, *, app: str, **kwargs: Any) -> bool:
-        """Before the second step is changed. Someone who has only single sign-on has nothing here to be asked for."""
+        """Before a way in is changed. Someone who has only single sign-on has nothing here to be asked for."""
         return app == "allauth.mfa" and bool(self.get_reauthentication_methods(self.request.user))
 
 

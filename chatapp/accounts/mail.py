@@ -25,23 +25,19 @@ def reset_path(user: User) -> str:
 
 
 def send_reset(user: User) -> None:
-    text = _(
-        "Open this link to choose a new password for %(name)s. It works once, within a day.\n\n%(link)s\n\n"
-        "If you did not ask for it, you need do nothing."
-    )
-    values = {"name": user.get_username(), "link": settings.PUBLIC_URL + reset_path(user)}
-    _send(user.email, _("Your Parley password"), text % values)
+    text = _("Open this link to choose a new password for %(name)s. If you did not ask for it, you need do nothing.")
+    _send(user.email, _("Your Parley password"), text % {"name": user.get_username()}, reset_path(user))
 
 
 def send_invitation(address: str, path: str, inviter: str) -> None:
-    text = _("%(name)s has invited you to Parley. Open this link to choose a username and a password.\n\n%(link)s")
-    _send(address, _("Your invitation to Parley"), text % {"name": inviter, "link": settings.PUBLIC_URL + path})
+    text = _("%(name)s has invited you to Parley. Open this link to choose a username and a password.")
+    _send(address, _("Your invitation to Parley"), text % {"name": inviter}, path)
 
 
-def _send(address: str, subject: str, text: str) -> None:
+def _send(address: str, subject: str, text: str, path: str) -> None:
     def send() -> None:
         try:
-            send_mail(subject, text, None, [address])
+            send_mail(subject, f"{text}\n\n{settings.PUBLIC_URL}{path}\n", None, [address])
         except Exception as error:
             logger.error("An e-mail could not be sent: %s. The doctor command checks the mail server.", error)
 

@@ -4,6 +4,7 @@ from collections import defaultdict
 from typing import Any
 
 from allauth.mfa.models import Authenticator
+from django.contrib.auth.hashers import is_password_usable
 from django.contrib.auth.models import Group, User
 from django.db.models import Q, QuerySet
 from django.db.models.signals import m2m_changed
@@ -11,18 +12,19 @@ from django.dispatch import receiver
 
 from chatapp.accounts.models import ApiKey, Invitation
 from chatapp.audit.trail import Hidden, State
+from chatapp.catalog import document
 
 _FIELDS = ("email", "first_name", "last_name", "is_active", "is_staff", "is_superuser")
 
 
 def audited() -> State:
-    state = dict(of_users(User.objects.all()))
+    """With the catalog, since a quota goes with its user or group."""
+    state = {**document.audited(), **of_users(User.objects.all())}
     granted = _lists(Group.objects.all(), "permissions__codename")
     state |= {
         f"groups.{name}": {"permissions": granted.get(pk)} for pk, name in Group.objects.values_list("pk", "name")
     }
-    for key in ApiKey.objects.select_related("owner"):
-        state[key.subject] = {"owner": key.owner.get_username(), "name": key.name}
+    state |= {key.subject: key.audited for key in ApiKey.objects.select_related("owner")}
     joining = _lists(Invitation.objects.all(), "groups__name")
     for pk, note, email, uses, expiry in Invitation.objects.values_list("pk", "note", "email", "uses", "expires_at"):
         given = {"note": note, "email": email, "groups": joining.get(pk), "expires": expiry.isoformat(" ", "minutes")}
@@ -32,14 +34,16 @@ def audited() -> State:
 
 def of_users(users: QuerySet[User]) -> State:
     groups, permissions = _lists(users, "groups__name"), _lists(users, "user_permissions__codename")
+    issuers = _lists(users, "socialaccount__provider")
     two_step = set(Authenticator.objects.filter(user__in=users).values_list("user", flat=True))
     return {
         f"users.{name}": {
             **{field: value for field, value in zip(_FIELDS, values, strict=True) if value != ""},
-            "password": Hidden(password),
+            "password": Hidden(password) if is_password_usable(password) else None,
             "groups": groups.get(pk),
             "permissions": permissions.get(pk),
             "two_step": pk in two_step,
+            "single_sign_on": issuers.get(pk),
         }
         for pk, name, password, *values in users.values_list("pk", "username", "password", *_FIELDS)
     }
@@ -58,9 +62,20 @@ def follow_groups(instance: User | Group, action: str, pk_set: set[int] | None, 
     if action not in ("post_add", "post_remove") or not pk_set:
         return
     users, groups = ({instance.pk}, pk_set) if isinstance(instance, User) else (pk_set, {instance.pk})
-    if not Group.objects.filter(pk__in=groups, permissions__isnull=False).exists():
-        return
+    if Group.objects.filter(pk__in=groups, permissions__isnull=False).exists():
+        _settle_staff(User.objects.filter(pk__in=users))
+
+
+@receiver(m2m_changed, sender=Group.permissions.through)
+def follow_permissions(instance: object, action: str, pk_set: set[int] | None, **kwargs: Any) -> None:
+    if isinstance(instance, Group) and action in ("post_add", "post_remove") and pk_set:
+        _settle_staff(instance.user_set.all())
+
+
+def _settle_staff(users: QuerySet[User]) -> None:
     entitled = Q(is_superuser=True) | Q(groups__permissions__isnull=False) | Q(user_permissions__isnull=False)
-    for user in User.objects.filter(pk__in=users):
-        user.is_staff = User.objects.filter(entitled, pk=user.pk).exists()
-        user.save(update_fields=["is_staff"])
+    staff = set(User.objects.filter(entitled, pk__in=users).values_list("pk", flat=True))
+    for user in users:
+        if user.is_staff != (user.pk in staff):
+            user.is_staff = user.pk in staff
+            user.save(update_fields=["is_staff"])

@@ -8,7 +8,7 @@ from django.utils.module_loading import import_string
 from django.views.decorators.cache import never_cache
 from django.views.generic import RedirectView
 
-from chatapp.accounts.views import invitations, keys, passwords, setup
+from chatapp.accounts.views import connections, invitations, keys, passwords, setup
 
 
 def _later(dotted: str) -> Any:
@@ -37,6 +37,8 @@ urlpatterns = [
     path("accounts/invitation/<str:token>/", invitations.accept, name="invitation"),
     path("accounts/sso/<slug:slug>/", _sso, {"is_return": False}, name="sso"),
     path("accounts/sso/<slug:slug>/callback/", _sso, {"is_return": True}, name="sso_callback"),
+    path("accounts/sso/<slug:slug>/connect/", connections.connect, name="sso_connect"),
+    path("accounts/identities/<int:identity_id>/disconnect/", connections.disconnect, name="sso_disconnect"),
     path("accounts/password/change/", passwords.change, name="account_change_password"),
     path("accounts/password/forgotten/", passwords.forgotten, name="password_forgotten"),
     path("accounts/password/reset/<uidb64>/<token>/", passwords.reset, name="password_reset_confirm"),

@@ -61,6 +61,4 @@ class AdminSite(admin.AdminSite):
 def _state_behind(url_name: str) -> Callable[[], trail.State] | None:
     if url_name.startswith("catalog_"):
         return document.audited
-    if url_name.startswith(("auth_", "accounts_")):  # A quota goes with its user or group.
-        return lambda: {**standing.audited(), **document.audited()}
-    return None
+    return standing.audited if url_name.startswith(("auth_", "accounts_")) else None

@@ -7,8 +7,9 @@ from typing import Any
 
 from msgspec.structs import asdict, replace
 
-from agents import Data, File, Image, Message, Part, Text, Thought, ToolCall, ToolResult, Update, Usage, calls, fold
+from agents import Data, Message, Thought, ToolCall, ToolResult, Update, Usage, calls, fold
 from agents.updates import citations
+from chatapp.api.deltas import Deltas, joined
 
 Json = dict[str, Any]
 
@@ -20,26 +21,15 @@ class Answer:
         self._head = {"id": f"chatcmpl-{secrets.token_hex(12)}", "created": int(time.time()), "model": model}
         self._is_structured = is_structured
         self._updates: list[Update] = []
-        self._last: type[Part] | None = None
-        self._spoken: set[str] = set()
+        self._deltas = Deltas()
         self.reply = Message(model)
         """It is whole after `conclude`."""
 
     def add(self, update: Update) -> Json | None:
         """The delta to send for it, if any. Structured output comes at the end, since it may need a repair."""
         self._updates.append(update)
-        if not isinstance(update, Part) or (isinstance(update, Text | Thought) and not update.text):
-            return None
-        goes_on, self._last = self._last is type(update) and isinstance(update, Text | Thought), type(update)
-        if isinstance(update, Thought):
-            field, text = "reasoning_content", update.text
-        elif self._is_structured or not (text := _written(update)):
-            return None
-        else:
-            field = "content"
-        gap = "\n\n" if field in self._spoken and not goes_on else ""
-        self._spoken.add(field)
-        return {field: gap + text}
+        is_withheld = self._is_structured and not isinstance(update, Thought)
+        return None if is_withheld else self._deltas.of(update)
 
     def conclude(self, most_calls: int | None) -> None:
         """The caller's calls get ids of our own, since a backend may give the same ones in every conversation."""
@@ -68,11 +58,9 @@ class Answer:
         return chunks if used is None else [*chunks, self.chunk({}) | {"choices": [], "usage": _usage(used)}]
 
     def whole(self, used: Sequence[Usage]) -> Json:
-        made, thoughts = self._calls(), [part.text for part in self.reply.parts if isinstance(part, Thought)]
+        made, thoughts = self._calls(), joined(self.reply.parts, "reasoning_content")
         message: Json = {"role": "assistant", "content": self._content() or (None if made else ""), "refusal": None}
-        message |= ({"tool_calls": made} if made else {}) | (
-            {"reasoning_content": "\n\n".join(thoughts)} if thoughts else {}
-        )
+        message |= {key: value for key, value in {"tool_calls": made, "reasoning_content": thoughts}.items() if value}
         choice = {
             "index": 0,
             "message": message | self._extension(),
@@ -87,8 +75,12 @@ class Answer:
         }
 
     def _content(self) -> str:
-        texts = list(filter(None, map(_written, self.reply.parts)))
-        return "\n\n".join(texts[-1:] if self._is_structured else texts)
+        """Of structured output, not what the model said before its last tool calls."""
+        parts = self.reply.parts
+        if self._is_structured and isinstance(data := self.reply.last, Data):
+            return data.text
+        ends = [at for at, part in enumerate(parts) if isinstance(part, ToolResult) and self._is_structured]
+        return joined(parts[max(ends, default=0) :], "content")
 
     def _calls(self) -> list[Json]:
         return [
@@ -112,14 +104,6 @@ class Answer:
             "citations": list(map(asdict, citations(self.reply))),
         }
         return {"parley": told} if (told := {key: value for key, value in about.items() if value}) else {}
-
-
-def _written(part: Part) -> str:
-    """A completion has only text, so an image or a file goes as a Markdown link."""
-    if isinstance(part, Image | File):
-        name = "".join(letter for letter in part.name if letter.isprintable() and letter not in "[]\\")
-        return f"{'!' * isinstance(part, Image)}[{name}]({part.uri})"
-    return part.text if isinstance(part, Text | Data) else ""
 
 
 def _usage(used: Sequence[Usage]) -> Json:

@@ -51,7 +51,11 @@ async def complete(user: User, data: bytes, response: Response) -> None:
     context = Context(history=history or None, attended=False, is_hearsay=True, links=links)
     context.update(personal_context(user, admission.person, meter))
     is_structured = isinstance(agent, Agent) and bool(agent.output)
-    stops = [] if is_structured else list(filter(None, [body.stop] if isinstance(body.stop, str) else body.stop or ()))
+    stops = (
+        []
+        if is_structured or isinstance(agent, Team)
+        else list(filter(None, [body.stop] if isinstance(body.stop, str) else body.stop or ()))
+    )
     said = speech.of_team(agent, messages, context) if isinstance(agent, Team) else agent.stream(*messages, **context)
 
     answer = Answer(body.model, is_structured=is_structured)

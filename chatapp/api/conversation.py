@@ -37,7 +37,8 @@ async def read(given: Sequence[Said], admission: Admission) -> tuple[list[Messag
             system.append(Message("", parts, "system"))
         else:
             made = [ToolCall(c.id, c.function.name, c.function.arguments) for c in said.tool_calls or ()]
-            messages.append((made and kept.get(made[0].id)) or Message(agent, (*parts, *made)))
+            sent = Message(agent, (*parts, *made))
+            messages.append(recollection.whole(sent, kept.get(made[0].id) if made else None))
     _check_answered(messages)
     last = max((at for at, message in enumerate(messages) if message.role == "user"), default=0)
     return messages[:last], system + messages[last:]

@@ -58,7 +58,7 @@ def explained(error: Exception, *, to_staff: bool) -> ApiError:
     message = str(error) if to_staff else error.explanation
     match error:
         case QuotaError():
-            wait = (error.resets_at - timezone.now()).total_seconds()
+            wait = (error.resets_at - timezone.now()).total_seconds() if error.resets_at else None
             return ApiError(message, status=429, code="insufficient_quota", wait=wait)
         case RefusedError():
             return ApiError(message, code="content_policy_violation")

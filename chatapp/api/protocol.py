@@ -43,8 +43,8 @@ class Call(Struct):
 class Said(Struct):
     role: Literal["system", "developer", "user", "assistant", "tool"]
     content: str | list[TextPart | RefusalPart | ImagePart] | None = None
-    name: str | None = None
-    tool_calls: list[Call] | None = None
+    name: Annotated[str, Meta(max_length=100)] | None = None
+    tool_calls: Annotated[list[Call], Meta(max_length=MAX_TOOLS)] | None = None
     tool_call_id: str | None = None
 
 

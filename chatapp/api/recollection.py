@@ -8,7 +8,7 @@ from collections.abc import Collection
 
 from django.core.cache import caches
 
-from agents import Message
+from agents import Message, ToolCall, arguments, calls
 from chatapp import database
 
 SECONDS = 3600
@@ -26,6 +26,17 @@ async def recall(user_id: int, agent: str, call_ids: Collection[str]) -> dict[st
     }
     found = await database.read(lambda: caches["replies"].get_many(keys)) if keys else {}
     return {keys[key]: Message.from_json(stored) for key, stored in found.items()}
+
+
+def whole(sent: Message, kept: Message | None) -> Message:
+    """What the caller has edited counts. Clients also drop the text, or write the same arguments in another way."""
+    if not kept or "".join(sent.text.split()) not in ("", "".join(kept.text.split())):
+        return sent
+    return kept if list(map(_meant, sent.calls)) == list(map(_meant, calls.waiting(kept))) else sent
+
+
+def _meant(call: ToolCall) -> tuple[str, str, list[str]]:
+    return call.id, call.name, sorted(arguments.values(call.arguments))
 
 
 def _key(user_id: int, agent: str, call_id: str) -> str:

@@ -2,10 +2,25 @@
 
 from collections.abc import Sequence
 from contextlib import aclosing
-from typing import TypeGuard
 from uuid import UUID
 
-from agents import Finish, Message, Progress, Remember, RunError, Speaker, Stream, Team, Text, Thought, Update
+from msgspec.structs import replace
+
+from agents import (
+    Finish,
+    Handler,
+    Message,
+    Progress,
+    Remember,
+    Request,
+    RunError,
+    Speaker,
+    Stream,
+    Team,
+    Text,
+    Thought,
+    Update,
+)
 from agents.circumstances import Context
 from agents.teams.team import SEAT
 from chatapp.runs.draft import MAX_REPLY_CHARACTERS
@@ -19,7 +34,7 @@ async def of_team(team: Team, messages: Sequence[Message], context: Context) -> 
     def told(reply: Message, update: Update) -> list[Update]:
         if isinstance(update, Speaker):
             labels[reply.id] = update.label or update.name
-        if _is_error(update):
+        if isinstance(update, Remember) and update.key == "error":
             update = Text(f"\n[It failed. {update.value['explanation']}]")
         if not isinstance(update, Text) or reply.id in headed:
             return [update]
@@ -28,15 +43,26 @@ async def of_team(team: Team, messages: Sequence[Message], context: Context) -> 
         headed.add(reply.id)
         return [Text(heading), update]
 
-    async with aclosing(team.stream(*messages, **context)) as stream:
+    failures: list[RunError] = []
+
+    async def watch(request: Request, call_next: Handler) -> Stream:
+        """A team that compares keeps only the words of an error, and the status depends on its kind."""
+        try:
+            async for update in call_next(request):
+                yield update
+        except RunError as error:
+            failures.append(error)
+            raise
+
+    async with aclosing(replace(team, middleware=(watch, *team.middleware)).stream(*messages, **context)) as stream:
         if team.mode != "compare":
             async for pair in stream:
                 for update in told(*pair):
                     yield update
             return
         pairs = sorted([pair async for pair in stream], key=lambda pair: pair[0].metadata[SEAT]["turn"])
-    if len(errors := [update.value for _reply, update in pairs if _is_error(update)]) == len(team.members):
-        raise RunError(**errors[0])
+    if len(failures) == len(team.members):
+        raise failures[0]
     for pair in pairs:
         for update in told(*pair):
             yield update
@@ -71,7 +97,3 @@ def _first_beginning(text: str, stops: Sequence[str]) -> int:
     """Where a stop may have begun that the next piece would complete."""
     starts = range(max(len(text) - max(map(len, stops)), 0), len(text))
     return next((at for at in starts if any(stop.startswith(text[at:]) for stop in stops)), len(text))
-
-
-def _is_error(update: Update) -> TypeGuard[Remember]:
-    return isinstance(update, Remember) and update.key == "error"

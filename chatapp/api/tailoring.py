@@ -1,16 +1,16 @@
 """The agent with what a request adds to it: tools, a schema and options. What its admin has set stays."""
 
 import asyncio
-from functools import lru_cache
 from typing import Any
 
 import msgspec
 from msgspec.structs import replace
 
 from agents import Agent, Options, Output, Request, Team, Tool, ToolError
+from agents.nesting import shallow
+from chatapp.api import schemas
 from chatapp.api.errors import ApiError
 from chatapp.api.protocol import Body, Function, Offered
-from chatapp.catalog import schemas
 
 MUST_CALL = "Answer by calling a tool."
 
@@ -22,6 +22,7 @@ async def tailored(agent: Agent | Team, body: Body, ignored: list[str]) -> Agent
         if tools or output:
             param = "tools" if tools else "response_format"
             raise ApiError(f"{agent.name} is a team, and takes no {param}. Ask one of its members.", param)
+        ignored += ["stop"] if body.stop else []  # It would match the headings, and end all speakers with the first.
         return replace(agent, members=[replace(m, options=_options(m, body, ignored)) for m in agent.members])
     if tools and not getattr(agent.connector, "takes_tools", True):
         raise ApiError(f"{agent.name} cannot use tools.", "tools")
@@ -63,8 +64,9 @@ def _tools(body: Body) -> list[Tool]:
     if not functions and body.tool_choice not in (None, "auto", "none"):
         raise ApiError("This asks for a tool that is not among the tools.", "tool_choice")
     try:
+        shallow(msgspec.json.encode(functions))
         return list(map(_tool, functions))
-    except ValueError as error:
+    except (ValueError, RecursionError) as error:
         raise ApiError(str(error), "tools") from None
 
 
@@ -86,13 +88,6 @@ async def _output(body: Body) -> Output | None:
         raise ApiError("This type needs a json_schema.", "response_format")
     schema = wanted.json_schema.schema if wanted.json_schema and wanted.type == "json_schema" else {"type": "object"}
     try:
-        return await asyncio.to_thread(_compiled, msgspec.json.encode(schema).decode())
-    except (ValueError, TypeError, RecursionError) as error:
+        return await asyncio.to_thread(schemas.output, msgspec.json.encode(schema).decode())
+    except (ValueError, RecursionError) as error:
         raise ApiError(str(error), "response_format.json_schema.schema") from None
-
-
-@lru_cache(maxsize=32)
-def _compiled(schema: str) -> Output:
-    if '"patternProperties":' in schema:  # Nothing could limit how long these patterns hold up the server.
-        raise ValueError("Parley does not support patternProperties here.")
-    return schemas.output(schema)

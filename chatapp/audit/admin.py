@@ -20,7 +20,6 @@ class EventAdmin(ReadOnlyAdmin):
     list_filter = ["action", "at"]
     search_fields = ["actor", "subject"]
     ordering = ["-at", "-pk"]
-    show_full_result_count = False
 
     @admin.display(description=_("values"))
     def in_short(self, event: Event) -> str:

@@ -27,7 +27,7 @@ def keys() -> list[str]:
     """The newest first. The file is read each time, so a key can be rotated beside a running server."""
     if settings.SECRET_KEY_FILE:
         return secret_key.read_or_create(settings.SECRET_KEY_FILE)
-    return [settings.SECRET_KEY, *settings.SECRET_KEY_FALLBACKS]
+    return list(filter(None, [settings.SECRET_KEY, settings.OLD_SECRET_KEY]))
 
 
 def _cipher() -> MultiFernet:

@@ -2,6 +2,7 @@ import json
 from typing import TYPE_CHECKING, Any
 
 from django import forms
+from django.contrib.auth.models import Group
 from django.core.exceptions import ImproperlyConfigured
 from django.utils.text import format_lazy
 from django.utils.translation import gettext_lazy as _
@@ -139,6 +140,12 @@ class SignInForm(component_fields(SignIn, _("Protocol"))):  # type: ignore[misc]
     class Meta:
         model = SignIn
         fields = ["slug"]
+
+    def clean(self) -> None:
+        super().clean()
+        known = set(Group.objects.values_list("name", flat=True))
+        if missing := [name for name in self.instance.mapped_groups if name not in known]:
+            self.add_error("oidc-groups", _("There is no group named %(name)s.") % {"name": repr(missing[0])})
 
 
 class ToolForm(component_fields(Tool, _("Tool"))):  # type: ignore[misc]

@@ -1,6 +1,7 @@
 """The settings of an OpenID Connect provider. Signing in with one is the `accounts` app's job."""
 
 import ssl
+from collections.abc import Iterable
 from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any
 from urllib.parse import urlsplit
@@ -9,7 +10,7 @@ from msgspec import Meta
 from msgspec.structs import force_setattr
 
 from agents import RunError
-from agents.addresses import clean_key, clean_proxy, clean_url
+from agents.addresses import LOOPBACK, clean_key, clean_proxy, clean_url
 from agents.components import Address, Component, Lines, Proxy, Secret
 from agents.translation import translatable as _
 
@@ -63,16 +64,13 @@ class OpenId(Component, frozen=True, kw_only=True):
             raise ValueError("issuer must begin with https://.")
         if "openid" not in self.scopes.split():
             raise ValueError("scopes must include openid.")
-        if not all(value and group for value, group in self.mapping):
+        if not all(value and group for value, group in mapping(self.groups)):
             raise ValueError("groups must have lines such as: Engineering = research")
+        if not all(rule.strip("@ ") for rule in self.admit):
+            raise ValueError("admit has an empty line.")
         force_setattr(self, "issuer", issuer)
         force_setattr(self, "client_secret", clean_key("client_secret", self.client_secret))
         force_setattr(self, "proxy", clean_proxy(self.proxy))
-
-    @property
-    def mapping(self) -> list[tuple[str, str]]:
-        """A value may hold `=` itself, as an LDAP name does."""
-        return [(value.strip(), group.strip()) for value, _, group in (line.rpartition("=") for line in self.groups)]
 
     def session(self) -> requests.Session:
         """With the system's certificates, and without the environment's proxy or `.netrc`."""
@@ -98,7 +96,12 @@ class OpenId(Component, frozen=True, kw_only=True):
         return found
 
 
+def mapping(lines: Iterable[str]) -> list[tuple[str, str]]:
+    """Each value of the claim with its group. A value may hold `=` itself, as an LDAP name does."""
+    return [(value.strip(), group.strip()) for value, _, group in (line.rpartition("=") for line in lines)]
+
+
 def _is_safe(url: str) -> bool:
     """A token's signature is not checked, since it comes straight from the provider. That has to be over TLS."""
     parts = urlsplit(url)
-    return parts.scheme == "https" or parts.hostname in ("localhost", "127.0.0.1", "::1")
+    return parts.scheme == "https" or parts.hostname in LOOPBACK

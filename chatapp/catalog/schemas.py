@@ -6,6 +6,7 @@ from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
 
 from agents import Output
+from agents.nesting import shallow
 
 MAX_LENGTH = 100_000
 
@@ -14,7 +15,7 @@ def output(text: str) -> Output:
     if len(text) > MAX_LENGTH:
         raise ValueError(_("This is longer than %(count)s characters.") % {"count": f"{MAX_LENGTH:,}"})
     try:
-        schema = json.loads(text)
+        schema = json.loads(shallow(text))
     except json.JSONDecodeError as error:
         raise ValueError(_("This is not JSON: %(error)s.") % {"error": error}) from None
     # An example of the answer, or a vendor's wrapper around a schema, is a valid schema that anything fits.

@@ -32,8 +32,18 @@ class Manifest(msgspec.Struct):
     migrations: list[tuple[str, str]]
     """The tables are as these left them. A later Parley reads them so, and then migrates."""
     tables: dict[str, Table]
-    key: str
-    """The `fingerprint` of the secret key."""
+    files: int
+    keys: list[str]
+    """The `fingerprint` of each key that its secrets need."""
+
+    @property
+    def rows(self) -> int:
+        return sum(table.rows for table in self.tables.values())
+
+    @property
+    def variables(self) -> str:
+        """Those that held the keys, if the environment did."""
+        return " and ".join(["PARLEY_SECRET_KEY", "PARLEY_OLD_SECRET_KEY"][: len(self.keys)])
 
 
 def fingerprint(key: str) -> str:

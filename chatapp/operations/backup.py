@@ -31,7 +31,7 @@ def write(output: IO[bytes]) -> tuple[archive.Manifest, list[str]]:
         migrations = sorted(loader.applied_migrations)
         apps = loader.project_state([name for name in migrations if name in loader.graph.nodes]).apps
         # Files come first, since one whose conversation is deleted meanwhile does not stay for the snapshot.
-        missing = [name for name in stored_files(apps) if not _copy(zipped, name)]
+        copied = {name: _copy(zipped, name) for name in stored_files(apps)}
         for path in (path for folder in archive.FOLDERS for path in Path(settings.DATA_DIR, folder).rglob("*")):
             with suppress(FileNotFoundError):
                 if path.is_file():
@@ -39,9 +39,10 @@ def write(output: IO[bytes]) -> tuple[archive.Manifest, list[str]]:
         tables = {name: _write_table(zipped, name, model) for name, model in archive.tables(apps).items()}
         if settings.SECRET_KEY_FILE:  # One that is kept in the environment is kept apart on purpose.
             zipped.writestr(archive.KEYS, "\n".join(keys))
-        manifest = archive.Manifest(archive.FORMAT, timezone.now(), migrations, tables, archive.fingerprint(keys[0]))
+        needed = list(map(archive.fingerprint, keys[:1] if settings.SECRET_KEY_FILE else keys))
+        manifest = archive.Manifest(archive.FORMAT, timezone.now(), migrations, tables, sum(copied.values()), needed)
         zipped.writestr(archive.MANIFEST, msgspec.json.encode(manifest))
-    return manifest, missing
+    return manifest, [name for name, is_copied in copied.items() if not is_copied]
 
 
 def stored_files(apps: Apps) -> Iterator[str]:

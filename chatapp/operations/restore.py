@@ -13,19 +13,18 @@ from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.core.management import call_command
 from django.core.management.color import no_style
-from django.db import connection, connections, transaction
+from django.db import DataError, connection, connections, transaction
 from django.db.migrations.executor import MigrationExecutor
 from django.db.models import Model
 from django.utils._os import safe_join
 
 from chatapp import secret_key
 from chatapp.catalog import encryption
-from chatapp.operations import archive
+from chatapp.operations import archive, site
 from chatapp.operations.archive import BackupError, Manifest
 
 SLICE = 200
 
-_IN_USE = ("auth_user", "catalog_backend", "catalog_mcpserver", "catalog_collection", "catalog_signin")
 _SPELT_OUT = ("BinaryField", "DateField", "DateTimeField", "DecimalField", "JSONField", "UUIDField")
 """The fields whose values JSON does not hold as a database takes them."""
 
@@ -36,6 +35,8 @@ def read(source: IO[bytes]) -> Manifest:
         with ZipFile(source) as zipped:
             manifest = _manifest(zipped)
             keys = _keys(zipped, manifest)
+            if sum(name.startswith(archive.FILES) and name[-1] != "/" for name in zipped.namelist()) < manifest.files:
+                raise BadZipFile
             models = _prepare(manifest)
             with transaction.atomic():
                 flush = connection.ops.sql_flush(no_style(), list(models), reset_sequences=True)
@@ -49,8 +50,10 @@ def read(source: IO[bytes]) -> Manifest:
                 _unpack_files(zipped)
                 if keys and settings.SECRET_KEY_FILE:  # Another database may still need the folder's own key.
                     secret_key.write(settings.SECRET_KEY_FILE, keys + encryption.keys())
-    except BadZipFile, zlib.error, EOFError, KeyError, msgspec.DecodeError:
-        raise BackupError("This is not a backup of Parley's, or it is cut short or damaged.") from None
+    except BadZipFile, zlib.error, EOFError, KeyError, RuntimeError, msgspec.DecodeError:
+        raise BackupError(
+            "This is not a backup of Parley's as it was written, or it is cut short or damaged."
+        ) from None
     call_command("migrate", verbosity=0)
     return manifest
 
@@ -65,21 +68,18 @@ def _manifest(zipped: ZipFile) -> Manifest:
 
 def _keys(zipped: ZipFile, manifest: Manifest) -> list[str]:
     keys = zipped.read(archive.KEYS).decode().splitlines() if archive.KEYS in zipped.namelist() else []
-    if (keys and settings.SECRET_KEY_FILE) or manifest.key in map(archive.fingerprint, encryption.keys()):
+    if (keys and settings.SECRET_KEY_FILE) or set(manifest.keys) <= set(map(archive.fingerprint, encryption.keys())):
         return keys
-    advice = "Unset PARLEY_SECRET_KEY" if keys else "Set PARLEY_SECRET_KEY to the one that its site had"
+    advice = "Unset PARLEY_SECRET_KEY" if keys else f"Set {manifest.variables} as it was on its site"
     raise BackupError(f"Its secrets are encrypted under another key. {advice}, and try again.")
 
 
 def _prepare(manifest: Manifest) -> dict[str, type[Model]]:
     """Make the tables as they were when the backup was taken."""
-    executor, existing = MigrationExecutor(connection), connection.introspection.table_names()
+    executor = MigrationExecutor(connection)
     advice = "Point PARLEY_DATA_DIR at a new folder, or DATABASE_URL at an empty database."
-    with connection.cursor() as cursor:
-        for table in (table for table in _IN_USE if table in existing):
-            cursor.execute(f"SELECT 1 FROM {table} LIMIT 1")
-            if cursor.fetchone():
-                raise BackupError(f"This site is in use, and restore overwrites nothing. {advice}")
+    if site.is_in_use():
+        raise BackupError(f"This site is in use, and restore overwrites nothing. {advice}")
     if executor.loader.applied_migrations.keys() - set(manifest.migrations):
         raise BackupError(f"This database is newer than the backup. {advice}")
     graph, wanted = executor.loader.graph, set(manifest.migrations) - executor.loader.applied_migrations.keys()
@@ -103,7 +103,11 @@ def _load(model: type[Model], table: archive.Table, lines: IO[bytes]) -> None:
                 for at, field in spelt_out:
                     row[at] = field.get_db_prep_save(field.to_python(row[at]), database)
             values = ", ".join([f"({', '.join(['%s'] * len(fields))})"] * len(rows))
-            cursor.execute(into + values, [value for row in rows for value in row])
+            try:
+                cursor.execute(into + values, [value for row in rows for value in row])
+            except DataError as error:
+                where = f"{model._meta.db_table}, among rows {count + 1} to {count + len(rows)}"
+                raise BackupError(f"This database does not take a value in {where}: {error}") from None
             count += len(rows)
     if count != table.rows:
         raise BadZipFile

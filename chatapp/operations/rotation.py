@@ -1,6 +1,7 @@
 """Sealing every secret under a new key."""
 
 from collections import Counter
+from collections.abc import Callable
 
 from allauth.mfa.models import Authenticator
 from django.apps import apps
@@ -18,32 +19,38 @@ from chatapp.conversations.models import Grant
 def rotate() -> Counter[str]:
     """How many secrets were `sealed`, and how many were `unreadable` and left as they are.
 
-    The old key stays in the file until nothing needs it, so this can be cut short at any moment and run again.
+    The old key stays in the file, where it only decrypts. So no secret is lost if this is cut short, runs beside a
+    backup, or is given the wrong database.
     """
-    if path := settings.SECRET_KEY_FILE:
-        secret_key.write(path, [secret_key.new(), *keys()])
-    counts = _reseal_all()
-    if path:
-        secret_key.write(path, keys()[:1])
-    return counts
+    with trail.recording(trail.CONSOLE, dict):  # Its lock keeps two rotations apart.
+        if path := settings.SECRET_KEY_FILE:
+            secret_key.write(path, [secret_key.new(), *keys()])
+        trail.note(trail.CONSOLE, Action.CHANGED, "site", secret_key="(new secret)")
+        return _visit(lambda sealed: seal(unseal(sealed) or {}))
 
 
-@transaction.atomic
-def _reseal_all() -> Counter[str]:
+def census() -> Counter[str]:
+    """The same counts, with nothing changed."""
+    return _visit(lambda sealed: sealed)
+
+
+def _visit(change: Callable[[str], str]) -> Counter[str]:
     counts: Counter[str] = Counter()
 
-    def resealed(sealed: str) -> str:
-        counts["unreadable" if (secrets := unseal(sealed)) is None else "sealed"] += 1
-        return sealed if secrets is None else seal(secrets)
+    def visited(sealed: str) -> str:
+        is_readable = unseal(sealed) is not None
+        counts["sealed" if is_readable else "unreadable"] += 1
+        return change(sealed) if is_readable else sealed
 
+    # Each update is conditional: what has been saved meanwhile is under the newest key already.
     for model in (model for model in apps.get_models() if issubclass(model, Configured | Grant)):
-        rows = model._base_manager.select_for_update().exclude(secrets="")
-        for pk, sealed in list(rows.values_list("pk", "secrets")):
-            rows.filter(pk=pk).update(secrets=resealed(sealed))
-    for authenticator in list(Authenticator.objects.select_for_update()):
-        authenticator.data |= {
-            key: resealed(authenticator.data[key]) for key in {"secret", "seed"} & authenticator.data.keys()
-        }
-        authenticator.save(update_fields=["data"])
-    trail.note(trail.CONSOLE, Action.CHANGED, "site", secret_key="(new secret)")
+        for pk, sealed in list(model._base_manager.exclude(secrets="").values_list("pk", "secrets")):
+            if (new := visited(sealed)) != sealed:
+                model._base_manager.filter(pk=pk, secrets=sealed).update(secrets=new)
+    for pk in list(Authenticator.objects.values_list("pk", flat=True)):
+        with transaction.atomic():
+            for row in Authenticator.objects.select_for_update().filter(pk=pk):
+                data = row.data | {key: visited(row.data[key]) for key in {"secret", "seed"} & row.data.keys()}
+                if data != row.data:
+                    Authenticator.objects.filter(pk=pk).update(data=data)
     return counts

@@ -1,14 +1,17 @@
 from typing import Any
 
 from allauth.mfa.models import Authenticator
+from allauth.socialaccount.models import SocialAccount
 from django.contrib import admin, messages
 from django.contrib.auth import admin as auth_admin
+from django.contrib.auth.forms import UserChangeForm
 from django.contrib.auth.models import User
+from django.core.exceptions import ValidationError
 from django.db.models import Exists, OuterRef, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.utils.translation import gettext_lazy as _
 
-from chatapp.accounts import mail
+from chatapp.accounts import addresses, mail
 from chatapp.accounts.admin import show_link
 from chatapp.audit import trail
 from chatapp.audit.models import Action
@@ -18,11 +21,19 @@ from chatapp.personal import closing
 admin.site.unregister(User)
 
 
+class UserForm(UserChangeForm):  # type: ignore[type-arg]
+    def clean_email(self) -> str:
+        if addresses.is_taken(address := str(self.cleaned_data["email"]), by_other_than=self.instance.pk):
+            raise ValidationError(_("There is already an account with this address."))
+        return address
+
+
 @admin.register(User)
 class UserAdmin(auth_admin.UserAdmin):  # type: ignore[type-arg]
+    form = UserForm
     readonly_fields = ["last_login", "date_joined"]
     list_display = ["username", "email", "in_groups", "is_active", "is_staff", "has_two_step", "last_login"]
-    actions = ["make_reset_link", "turn_off_two_step"]
+    actions = ["make_reset_link", "turn_off_two_step", "disconnect"]
 
     def get_queryset(self, request: HttpRequest) -> Any:
         two_step = Exists(Authenticator.objects.filter(user=OuterRef("pk")))
@@ -50,6 +61,11 @@ class UserAdmin(auth_admin.UserAdmin):  # type: ignore[type-arg]
     def turn_off_two_step(self, request: HttpRequest, users: QuerySet[User]) -> None:
         Authenticator.objects.filter(user__in=users).delete()
         self.message_user(request, _("Two-step sign-in is off for them, until they set it up again."))
+
+    @admin.action(description=_("Disconnect from single sign-on"), permissions=["change"])
+    def disconnect(self, request: HttpRequest, users: QuerySet[User]) -> None:
+        SocialAccount.objects.filter(user__in=users).delete()
+        self.message_user(request, _("They are disconnected. Those who have no password need a link that resets it."))
 
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
         """Count what goes with a user without listing it: conversations are not for admins to see."""

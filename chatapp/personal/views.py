@@ -1,5 +1,3 @@
-from functools import partial
-
 from allauth.mfa.utils import is_mfa_enabled
 from allauth.socialaccount.models import SocialAccount
 from django.contrib.auth import logout
@@ -53,11 +51,11 @@ def offered_prompts(request: SignedInRequest) -> HttpResponse:
 def account(request: SignedInRequest) -> HttpResponse:
     user = User.objects.get(pk=request.user.pk)
     if not (form := CloseForm(request.POST or None, user=user)).is_valid():
-        issuers = set(SocialAccount.objects.filter(user=user).values_list("provider", flat=True))
-        providers = [(row, row.settings["issuer"] in issuers) for row in SignIn.objects.all()]
+        identities = {identity.provider: identity for identity in SocialAccount.objects.filter(user=user)}
+        providers = [(row, identities.get(row.settings["issuer"])) for row in SignIn.objects.all()]
         context = {"form": form, "providers": providers, "has_two_step": is_mfa_enabled(user)}
         return render(request, "settings/account.html", context)
-    with trail.recording(user.get_username(), partial(standing.of_users, User.objects.filter(pk=user.pk))):
+    with trail.recording(user.get_username(), standing.audited):
         closing.close(user)
     logout(request)
     return render(request, "settings/closed.html")

@@ -17,6 +17,8 @@ def convert(data: bytes, side: int = MAX_SIDE) -> Picture:
     try:
         image = raster.decode(data if raster.recognises(data) else svg.draw(data))
         image = colour.to_eight_bits(image)
+        if min(image.size) * side < max(image.size):  # A thumbnail would round the short side down to nothing.
+            image = image.resize((side, 1) if image.width > image.height else (1, side), Image.Resampling.LANCZOS)
         image.thumbnail((side, side), Image.Resampling.LANCZOS)
     except UnreadableError:
         raise

@@ -9,7 +9,6 @@ from django.utils import timezone
 
 from chatapp.audit.models import Event
 from chatapp.catalog.models import SiteSettings
-from chatapp.conversations.models import Conversation
 from chatapp.usage.models import Call, Tally
 
 SLICE = 1000
@@ -18,10 +17,9 @@ SLICE = 1000
 @transaction.atomic
 def drop_some() -> bool:
     """False once there is no more. A conversation is only marked: erasure takes it from there, as any deleted one."""
-    site, now, count = SiteSettings.current(), timezone.now(), 0
-    if days := site.keep_conversations_days:
-        old = Conversation.objects.filter(active_at__lt=now - timedelta(days))
-        count += old.filter(pk__in=old.values("pk")[:SLICE]).update(is_deleted=True, expires_at=now)
+    site, now = SiteSettings.current(), timezone.now()
+    old = site.old_conversations()
+    count = old.filter(pk__in=old.values("pk")[:SLICE]).update(is_deleted=True, expires_at=now)
     aged: list[QuerySet[Any]] = []
     if days := site.keep_usage_days:
         first_day = timezone.localtime(now - timedelta(days)).replace(hour=0, minute=0, second=0, microsecond=0)

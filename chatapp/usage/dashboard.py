@@ -73,4 +73,4 @@ def export(request: HttpRequest) -> HttpResponseBase:
 def _link(request: HttpRequest, key: str, value: object) -> str:
     query = request.GET.copy()
     query[key] = str(value)
-    return f"?{query.urlencode()}"
+    return f"?{query.urlencode()}#usage"

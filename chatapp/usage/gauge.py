@@ -5,15 +5,15 @@ from operator import add
 
 from msgspec.structs import astuple, replace
 
-from agents import BackendError, Cause, Finish, Part, Request, Text, Thought, ToolCall, Update, Usage, tokens
+from agents import BackendError, Cause, Finish, Part, Progress, Request, Text, Thought, ToolCall, Update, Usage, tokens
 from agents.middleware.timeout import has_struck
 from chatapp.usage.models import COMPLETE, STOPPED
 
 
 class Gauge:
     def __init__(self, request: Request) -> None:
-        self._request, self._began = request, time.perf_counter()
-        self._reported, self._bytes = Usage(), 0
+        self._request, self._began = request, 0.0
+        self._reported, self._said, self._called, self._drafted = Usage(), 0, 0, 0
         self.first_token_ms: int | None = None
         self.outcome, self.served = COMPLETE, ""
 
@@ -24,20 +24,25 @@ class Gauge:
     @property
     def written(self) -> int:
         """An estimate of its output so far, in tokens."""
-        return -(-self._bytes // tokens.BYTES_PER_TOKEN)
+        return -(-(self._said + max(self._called, self._drafted)) // tokens.BYTES_PER_TOKEN)
 
     @property
     def was_served(self) -> bool:
         """A call that is stopped has been read, and is billed. One that fails before its first word is not."""
-        return self.outcome in (COMPLETE, STOPPED) or self.first_token_ms is not None
+        return self.outcome in (COMPLETE, STOPPED) or self.first_token_ms is not None or self._drafted > 0
+
+    def begin(self) -> None:
+        self._began = time.perf_counter()
 
     def see(self, update: Update) -> None:
         if self.first_token_ms is None and isinstance(update, Part):
             self.first_token_ms = self.milliseconds
         if isinstance(update, Text | Thought):
-            self._bytes += len(update.text.encode())
+            self._said += len(update.text.encode())
         elif isinstance(update, ToolCall):
-            self._bytes += len(f"{update.name}{update.arguments}".encode())
+            self._called += len(f"{update.name}{update.arguments}".encode())
+        elif isinstance(update, Progress):
+            self._drafted = max(self._drafted, update.drafted)
         elif isinstance(update, Usage):
             self._reported = Usage(*map(add, astuple(self._reported), astuple(update), strict=True))
         elif isinstance(update, Finish):

@@ -1,21 +1,35 @@
 """Calls that run side by side would each find a quota not yet used up. So each first holds what it may take."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+import asyncio
+from collections.abc import Callable, Sequence
+from contextlib import aclosing
+from dataclasses import dataclass, field, replace
 from datetime import tzinfo
+from functools import partial
 from uuid import UUID, uuid4
 
 from django.db import transaction
 from django.utils import timezone
+from django.utils.translation import gettext_noop
 
-from agents import Usage
+from agents import Finish, Handler, Notice, Progress, Request, Stream, Text, Thought, Usage, tokens
+from chatapp import database
 from chatapp.catalog.models import Quota
+from chatapp.usage.gauge import Gauge
 from chatapp.usage.models import Hold, lease_end
 from chatapp.usage.prices import Prices
 from chatapp.usage.quotas import Amounts, Standing, lock, standing
 
+ALLOWANCE = 4096
+"""The tokens of output that a call holds at a time."""
+POLL_SECONDS = 0.2
+
 live: set[UUID] = set()
 """This process's calls that hold something."""
+
+
+class UsedUpError(Exception):
+    """In the middle of a call."""
 
 
 @dataclass(frozen=True)
@@ -50,13 +64,20 @@ class Claim:
 
     @transaction.atomic
     def enlarge(self, used: Usage, wanted: Usage) -> bool:
-        """For a reply that has used what it held. It cannot wait as a new call does, since the others may too."""
-        size = self._size(used)
-        for each in self._standings():
+        """The same for a reply that has used what it held.
+
+        Others may be waiting for it in turn. So while it waits, it holds only what it has used, and if all do, no
+        more can come free.
+        """
+        own, standings, size = Hold.objects.filter(call=self.call), self._standings(), self._size(used)
+        for each in standings:
             held = Amounts(0, each.held.tokens + size["tokens"], each.held.cost + size["cost"])
-            if Standing(each.quota, each.used, held).is_spoken_for:
+            if replace(each, held=held).is_spoken_for:
+                if not each.may_shrink:
+                    raise UsedUpError
+                own.update(is_spent=True, **size)
                 return False
-        Hold.objects.filter(call=self.call).update(**self._size(wanted))
+        own.update(is_spent=False, **self._size(wanted))
         return True
 
     def settle(self, *, is_counted: bool) -> None:
@@ -72,6 +93,44 @@ class Claim:
     def _size(self, usage: Usage) -> dict[str, int]:
         cost = self.prices.cost(self.backend, self.model, usage, timezone.now()) or 0
         return {"tokens": usage.input_tokens + usage.output_tokens, "cost": cost}
+
+
+async def hold(
+    claim: Claim, gauge: Gauge, has_counted: Callable[[Quota], bool], request: Request, call_next: Handler
+) -> Stream:
+    most = 0 if request.purpose == "embedding" else min(request.options.max_tokens or ALLOWANCE, ALLOWANCE)
+    read, held = tokens.of_request(request), ALLOWANCE
+
+    def take() -> bool:
+        uncounted = [quota for quota in claim.quotas if not has_counted(quota)]
+        return claim.take(Usage(read, most), uncounted, is_reply=request.purpose == "reply")
+
+    live.add(claim.call)
+    try:
+        async for progress in _patiently(take):
+            yield progress
+        async with aclosing(call_next(request)) as stream:
+            async for update in stream:
+                yield update
+                if (written := gauge.written) > held and isinstance(update, Text | Thought | Progress):
+                    held = written + ALLOWANCE
+                    async for progress in _patiently(partial(claim.enlarge, Usage(read, written), Usage(read, held))):
+                        yield progress
+    except UsedUpError:
+        yield Notice(gettext_noop("A quota ran out during this reply."))
+        yield Finish("length", request.model)
+    finally:
+        if claim.call in live:  # The call was never made, or its posting would have settled it.
+            live.remove(claim.call)
+            database.write_behind(partial(claim.settle, is_counted=False))
+
+
+async def _patiently(step: Callable[[], bool]) -> Stream:
+    if not await database.write(step):
+        yield Progress(gettext_noop("A quota is nearly used up, so this waits for other replies to end"))
+        while not await database.write(step):  # noqa: ASYNC110  Those replies may be in other processes.
+            await asyncio.sleep(POLL_SECONDS)
+        yield Progress("")
 
 
 def renew(calls: set[UUID]) -> None:

@@ -22,7 +22,8 @@ _LOCK = 0x71756F74
 
 
 class QuotaError(RefusedError):
-    def __init__(self, explanation: str, resets_at: datetime) -> None:
+    def __init__(self, explanation: str, resets_at: datetime | None) -> None:
+        """There is no time if the last messages are still being answered, and so may yet fail and be free."""
         super().__init__(explanation)
         self.resets_at = resets_at
 
@@ -39,7 +40,9 @@ class Standing:
     used: Amounts
     """In its period so far. The messages include those that are being answered."""
     held: Amounts
-    """The most that calls under way may add."""
+    """The most that calls under way may add. Its messages are those that are being answered."""
+    may_shrink: bool
+    """Whether any of those calls may use less than it holds."""
 
     @property
     def limits(self) -> dict[str, int]:
@@ -76,9 +79,10 @@ class Standing:
         """Raises `QuotaError` if it is used up. A message that has been counted may finish."""
         for measure, limit in self.limits.items():
             if getattr(self.used, measure) >= limit and (is_message or measure != "messages"):
-                raise QuotaError(self._refusal(measure, zone), self.resets_at)
+                is_open = measure == "messages" and self.used.messages - self.held.messages < limit
+                raise QuotaError(self._refusal(measure, zone, is_open), None if is_open else self.resets_at)
 
-    def _refusal(self, measure: str, zone: tzinfo | None) -> str:
+    def _refusal(self, measure: str, zone: tzinfo | None, is_open: bool) -> str:
         quota = self.quota
         values = {
             "amount": worded(quota, measure),
@@ -91,7 +95,8 @@ class Standing:
             else _("The quota of %(amount)s is used up.")
         )
         shared = [_("It is shared with others.")] if quota.is_shared else []
-        return " ".join([spent, *shared, _("It resets at %(time)s.")]) % values
+        pending = [_("That counts replies that are still being written.")] if is_open else []
+        return " ".join([spent, *pending, *shared, _("It resets at %(time)s.")]) % values
 
 
 def worded(quota: Quota, measure: str) -> str:
@@ -131,8 +136,10 @@ def standing(quota: Quota, user_id: int, run: UUID | None = None, call: UUID | N
         a=Count("run", filter=Q(is_message=True) & ~Q(run=run), distinct=True),
         b=Sum("tokens", default=0),
         c=Sum("cost", default=0),
+        d=Count("pk", filter=Q(is_spent=False)),
     )
-    return Standing(quota, Amounts(counted + held["a"], tokens, cost), Amounts(0, held["b"], held["c"]))
+    *amounts, unspent = held.values()
+    return Standing(quota, Amounts(counted + held["a"], tokens, cost), Amounts(*amounts), unspent > 0)
 
 
 def lock(quota_ids: Iterable[int]) -> None:

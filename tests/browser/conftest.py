@@ -8,10 +8,9 @@ from tests.browser.proxy import Proxy
 
 QUIET = ["--disable-quic", "--disable-background-networking", "--disable-component-update", "--no-proxy-server"]
 LOOPBACK_ONLY = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
-LAUNCH = {
-    "executable_path": shutil.which("chromium") or shutil.which("chromium-browser"),
-    "args": [*QUIET, LOOPBACK_ONLY],
-}
+CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
+# The shell renders alike, and spares each profile the pages of the browser's own interface.
+LAUNCH = {"executable_path": shutil.which("chromium-headless-shell") or CHROMIUM, "args": [*QUIET, LOOPBACK_ONLY]}
 
 expect.set_options(timeout=20_000)
 

@@ -7,7 +7,7 @@ from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from tests.browser.chat_page import PHONE
-from tests.browser.conftest import LAUNCH
+from tests.browser.conftest import CHROMIUM, LAUNCH
 from tests.chatapp.pictures.card import card, saved
 from tests.documents import filler, upload
 from tests.model_service import Gate, calling, error, words
@@ -226,7 +226,9 @@ def test_right_to_left_text_takes_its_own_direction(chat, model):
 
 def test_a_phone_can_install_the_site(site, browser, tmp_path):
     # A browser installs nothing from a private window, which is what the other tests' profiles are.
-    with browser.browser_type.launch_persistent_context(tmp_path, **LAUNCH, **PHONE) as profile:
+    with browser.browser_type.launch_persistent_context(
+        tmp_path, **LAUNCH | {"executable_path": CHROMIUM}, **PHONE
+    ) as profile:
         (page := profile.new_page()).goto(site.url)
         devtools = profile.new_cdp_session(page)
         assert json.loads(devtools.send("Page.getAppManifest")["data"])["display"] == "standalone"

@@ -29,7 +29,7 @@ def test_someone_is_invited_joins_on_a_phone_and_adds_a_second_step(crew, open_c
     expect(page.get_by_role("heading", name="Confirm that it is you")).to_be_visible()
     page.get_by_label("Password").fill(PASSWORD)
     press(page, "Confirm")
-    app = pyotp.TOTP(page.get_by_label("Key").input_value())
+    app = pyotp.TOTP(page.locator(".key").inner_text())
     page.get_by_label("Authenticator code").fill(app.now())
     press(page, "Turn on")
     expect(page.locator(".codes li")).to_have_count(10)

@@ -31,7 +31,7 @@ def test_a_file_leaves_what_it_changed_and_nothing_else(db, tmp_path):
         return trail()
 
     first = apply(toml := CATALOG.format(url="http://127.0.0.1:1/v1"))
-    assert [event[1:3] for event in first[:2]] == [("added", "backends.lab"), ("added", "agents.helper")]
+    assert [event[2] for event in first[:3]] == ["groups.insiders", "backends.lab", "agents.helper"]
     assert apply(toml) == []
     changed = apply(toml.replace("lab-secret", "new-secret").replace("0.01", "0.02").replace("vision = true", ""))
     assert changed == [

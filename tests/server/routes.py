@@ -41,6 +41,8 @@ PAGES = {
     "accounts/invitation/<str:token>/": anyone(404),
     "accounts/sso/<slug:slug>/": anyone(404),
     "accounts/sso/<slug:slug>/callback/": anyone(404),
+    "accounts/sso/<slug:slug>/connect/": signed_in(ONWARD),
+    "accounts/identities/<int:identity_id>/disconnect/": owners(ONWARD, "POST"),
     "accounts/password/change/": signed_in(),
     "accounts/password/forgotten/": anyone(200),
     "accounts/password/reset/<uidb64>/<token>/": anyone(200),

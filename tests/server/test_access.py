@@ -61,6 +61,7 @@ things = dict(
     prompt_id=owner.prompts.create(name="a", text="Secret prompt").pk,
     memory_id=owner.memories.create(text="Secret memory").pk,
     job_id=owner.imports.create(name="Secret import", bytes_left=1).pk,
+    identity_id=SocialAccount.objects.create(user=owner, provider="a", uid="a").pk,
     key_id=owner.api_keys.first().pk,
 )
 for model in admin.site._registry:

@@ -51,6 +51,12 @@ def ledger(person):
     return list(csv.DictReader(io.StringIO(text)))
 
 
+def with_schema(schema):
+    return {
+        "response_format": {"type": "json_schema", "json_schema": {"schema": schema}}
+    }, "response_format.json_schema.schema"
+
+
 def test_the_models_are_the_agents_and_teams_that_the_keys_owner_may_use(client, ask):
     names = [model.id for model in client.models.list()]
     assert ({"helper", "panel"} < set(names), "private" in names, client.models.retrieve("panel").owned_by) == (
@@ -64,7 +70,7 @@ def test_the_models_are_the_agents_and_teams_that_the_keys_owner_may_use(client,
 
 
 def test_an_answer_has_openais_shape_and_its_usage_is_in_the_ledger_and_nothing_else_is_stored(ask, person, model):
-    model.will({"reasoning_content": "Hm"}, "Zanzibar", End("length"))
+    model.will("Zanz", {"reasoning_content": "Hm"}, "ibar", End("length"))
     said = [{"role": "developer", "content": "In English."}, *HI, {"role": "assistant", "content": "Yes?"}]
     answer = ask("fixed", [*said, {"role": "user", "content": [{"type": "text", "text": " Quetzal \0"}]}])
     (choice,) = ChatCompletion.model_validate(answer.to_dict()).choices
@@ -165,6 +171,14 @@ def test_a_team_answers_under_its_speakers_names(ask, model, team):
     )
 
 
+def test_a_team_that_compares_fails_as_its_members_do_if_all_do(ask, model):
+    for _ in range(3):
+        model.will(error(429, "Slow down", {"Retry-After": "120"}))
+    with pytest.raises(openai.RateLimitError):
+        ask("duel")
+    assert all(text in ask("duel").choices[0].message.content for text in ("[It failed.", "Hello there."))
+
+
 def test_history_that_does_not_fit_is_left_out_and_the_caller_is_told(ask, model):
     old = [{"role": role, "content": "word " * 300} for role in ("user", "assistant") * 3]
     answer = ask("plain", [{"role": "system", "content": "Stay."}, *old, *HI])
@@ -214,15 +228,29 @@ def test_a_failure_in_mid_stream_is_an_error_after_the_words_so_far(ask, model):
         ({"messages": [{"role": "user"}]}, "messages[0].content"),
         ({"messages": [{"role": "user", "content": [{"type": "input_audio"}]}]}, "messages[0].content[0].type"),
         ({"messages": [{"role": "tool", "content": "4", "tool_call_id": "a"}]}, "messages[0].tool_call_id"),
+        (
+            {"messages": [{"role": "assistant", "tool_calls": [{"id": "a", "function": {"name": "a"}}] * 129}]},
+            "messages[0].tool_calls",
+        ),
+        (
+            {
+                "tools": [
+                    {
+                        "type": "function",
+                        "function": {"name": "a", "parameters": json.loads('{"a":' * 300 + "1" + "}" * 300)},
+                    }
+                ]
+            },
+            "tools",
+        ),
+        with_schema({"type": "object", "$schema": 5}),
+        with_schema({"type": "string", "pattern": "a{99999999999999999999}"}),
         ({"n": 2}, "n"),
         ({"temperature": "hot"}, "temperature"),
         ({"tool_choice": "required"}, "tool_choice"),
         ({"tools": [{"type": "function", "function": {"name": "a b"}}]}, "tools"),
         ({"model": "panel", "response_format": {"type": "json_object"}}, "response_format"),
-        (
-            {"response_format": {"type": "json_schema", "json_schema": {"schema": {"$ref": "http://127.0.0.1:1/a"}}}},
-            "response_format.json_schema.schema",
-        ),
+        with_schema({"$ref": "http://127.0.0.1:1/a"}),
     ],
     ids=lambda value: repr(value)[:40],
 )
@@ -255,7 +283,13 @@ def test_parallel_requests_do_not_beat_a_quota_which_the_chat_shares(ask, person
     with ThreadPoolExecutor(12) as threads:
         assert (list(threads.map(attempt, range(12))).count("Done"), len(model.calls)) == (3, 3)
     assert {(refusal.code, "It resets at" in refusal.message) for refusal in refusals} == {("insufficient_quota", True)}
-    assert 0 < int(refusals[0].response.headers["Retry-After"]) <= 31 * 24 * 3600
+    with pytest.raises(openai.RateLimitError) as raised:
+        ask("rationed")
+    assert 0 < int(raised.value.response.headers["Retry-After"]) <= 31 * 24 * 3600
+    assert ("Retry-After" in refusals[0].response.headers, "still being written" in refusals[0].message) == (
+        False,
+        True,
+    )
     (page := connect(person)).send(agent="rationed")
     assert "is used up" in page.until("refused")["message"]
 

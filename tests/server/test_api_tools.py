@@ -59,6 +59,15 @@ def test_the_callers_tools_go_back_to_it_and_the_agents_own_run_once(ask, model)
     assert model.calls[1].results == ["21", "Sun, says [EMAIL_1]"]
 
 
+def test_a_reply_that_the_caller_has_edited_goes_to_the_model_as_edited(completions, model):
+    model.will(calling("weather", {"at": "x"}), calling("clock", id="b", index=1))
+    (choice,) = completions.create(model="shopper", messages=ASKED, tools=[WEATHER, CLOCK]).choices
+    choice.message.tool_calls.pop()
+    choice.message.tool_calls[0].function.arguments = '{"at": "y"}'
+    completions.create(model="shopper", messages=answering(choice, "Sun"), tools=[WEATHER])
+    assert model.calls[1].heard[1:] == [("call", ("weather", {"at": "y"})), ("tool", "Sun")]
+
+
 def test_what_was_kept_of_a_reply_is_no_other_persons(shop, sdk, completions, model):
     model.will(calling("calculator", {"expression": "20+1"}), calling("weather", id="b", index=1))
     (choice,) = completions.create(model="shopper", messages=ASKED, tools=[WEATHER]).choices
@@ -102,9 +111,9 @@ def test_structured_output_is_the_json_alone_after_a_repair(ask, model):
 
 def test_a_careless_pattern_in_a_schema_fails_soon(completions, model):
     schema = {"name": "a", "schema": {"type": "string", "pattern": "^(a|aa)+$"}}
-    for _ in range(2):
-        model.will(f'"{"a" * 80}b"')
-    with pytest.raises(openai.InternalServerError, match="takes too long"):
+    model.will('"b"')
+    model.will(f'"{"a" * 80}b"')
+    with pytest.raises(openai.InternalServerError, match="take too long"):
         completions.create(
             model="helper", messages=ASKED, response_format={"type": "json_schema", "json_schema": schema}
         )
@@ -121,6 +130,7 @@ CALLED = {
     [
         [{"role": "user", "content": "Project Falcon?"}],
         [{"role": "system", "content": "Project Falcon"}, *ASKED],
+        [{"role": "user", "content": "Hi", "name": "Project Falcon"}, *ASKED],
         [{"role": "user", "content": "Project Falcon?"}, {"role": "assistant", "content": "Yes"}, *ASKED],
         [*ASKED, {"role": "assistant", "content": "Project Falcon"}, *ASKED],
         [*ASKED, CALLED, {"role": "tool", "tool_call_id": "a", "content": "Project Falcon"}],
@@ -130,3 +140,14 @@ def test_a_guard_judges_all_that_the_caller_wrote(completions, model, messages):
     with pytest.raises(openai.BadRequestError, match="Not here") as raised:
         completions.create(model="shopper", messages=messages)
     assert (raised.value.code, model.calls) == ("content_policy_violation", [])
+
+
+def test_a_guard_judges_the_callers_schemas_too(completions):
+    schema = {"type": "object", "description": "Project Falcon"}
+    tools, wanted = (
+        [{"type": "function", "function": {"name": "a", "parameters": schema}}],
+        {"name": "a", "schema": schema},
+    )
+    for given in ({"tools": tools}, {"response_format": {"type": "json_schema", "json_schema": wanted}}):
+        with pytest.raises(openai.BadRequestError, match="Not here"):
+            completions.create(model="shopper", messages=ASKED, **given)

@@ -50,3 +50,20 @@ def test_each_fault_is_named_with_its_fix(new_site, model):
     new_site.env["DATABASE_URL"] = nowhere.replace("http://", "postgres://ann:hunter2@") + "/parley"
     said = new_site.manage("doctor", check=False).stdout
     assert ("Check DATABASE_URL" in said, "hunter2" in said) == (True, False)
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("DATABASE_URL", "postgres://ann:hunter#2/@host/parley"),
+        ("DATABASE_URL", "postgre://ann:hunter2@host/parley"),
+        ("EMAIL_URL", "smtp://ann:hunter/2@host"),
+        ("PARLEY_URL", "http://127.0.0.1:80a"),
+        ("PARLEY_PROXIES", "yes"),
+        ("PARLEY_TIME_ZONE", "Berlin"),
+    ],
+)
+def test_a_mistyped_variable_is_named_without_its_value(new_site, name, value):
+    new_site.env[name] = value
+    said = new_site.manage("doctor", check=False).stderr
+    assert (said.startswith(f"{name} must look like"), "hunter" in said) == (True, False)

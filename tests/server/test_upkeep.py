@@ -127,6 +127,7 @@ def test_a_backup_that_cannot_be_used_says_why_and_leaves_the_site_empty(site_in
     archive = old.folder / "site.zip"
     assert "no site" in old.manage("backup", archive, check=False).stderr
     old.apply(CATALOG.format(url=model.url))
+    old.env |= {"PARLEY_SECRET_KEY": "half rotated", "PARLEY_OLD_SECRET_KEY": "kept apart"}
     old.manage("backup", archive)
 
     def altered(name, change):
@@ -136,16 +137,18 @@ def test_a_backup_that_cannot_be_used_says_why_and_leaves_the_site_empty(site_in
                 copy.writestr(member, change(whole.read(member)) if member == name else whole.read(member))
         return new.manage("restore", path, check=False).stderr
 
-    assert "Set PARLEY_SECRET_KEY" in new.manage("restore", archive, check=False).stderr
-    new.env["PARLEY_SECRET_KEY"] = "kept apart"
+    new.env["PARLEY_SECRET_KEY"] = "half rotated"
+    assert "and PARLEY_OLD_SECRET_KEY" in new.manage("restore", archive, check=False).stderr
+    new.env["PARLEY_OLD_SECRET_KEY"] = "kept apart"
     assert "Upgrade first" in altered("manifest.json", lambda data: data.replace(b"0002_full_text", b"0099_later"))
     assert "cut short" in altered("tables/catalog_agent.jsonl", lambda data: data.partition(b"\n")[2])
+    assert "cut short" in altered("manifest.json", lambda data: data.replace(b'"files":0', b'"files":1'))
     new.manage("restore", archive)
     assert new.manage("dump").stdout == old.manage("dump").stdout
 
 
 def test_a_backup_from_before_a_migration_is_migrated(site_in):
-    (old := site_in("old")).manage("migrate")
+    (old := site_in("old")).apply("")
     old.shell("from tests.chatapp.trees import talk; talk(User.objects.create(username='ann'), 'Quetzalcoatl', 'Yes')")
     old.manage("migrate", "django_tasks_database", "0020")
     old.manage("backup", archive := old.folder / "site.zip")
@@ -160,7 +163,9 @@ def test_the_key_is_rotated_beside_a_running_server(new_site, model, connect):
     assert "4 secret(s)" in new_site.manage("rotate_key").stdout
     (chat := connect(person)).send()
     assert (chat.until_the_end()["status"], model.calls[0].key) == ("complete", "lab-secret-key")
-    assert (new_site.shell(UNSEALED), new_site.files_holding(old_key.strip().encode())) == (before, [])
+    new_key, retired = (file := new_site.data / "secret-key").read_text().split()
+    file.write_text(new_key)
+    assert (new_site.shell(UNSEALED), retired) == (before, old_key.strip())
 
     new_site.env["PARLEY_SECRET_KEY"] = "from the environment"
     assert "PARLEY_OLD_SECRET_KEY" in new_site.manage("rotate_key", check=False).stderr

@@ -116,7 +116,7 @@ class AnthropicReader(Reader):
             return
         self.think(delta.thinking or "")
         if begun := self._open.get(index):
-            begun.pieces.append(self.hold(delta.thinking or delta.partial_json or ""))
+            begun.pieces.append(self.hold(delta.thinking) if delta.thinking else self.draft(delta.partial_json or ""))
             begun.signature += self.hold(delta.signature or "")
 
     def _close(self, index: int | None) -> None:

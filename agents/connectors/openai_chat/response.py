@@ -31,7 +31,7 @@ class ChatReader(Reader):
 
     def __init__(self, request: Request) -> None:
         super().__init__(request)
-        self._calls = Calls(self.hold)
+        self._calls = Calls(self.draft)
         self._native: dict[str, Any] = {}
         """What the model wants back of the whole answer. The first call carries it."""
 

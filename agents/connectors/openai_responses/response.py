@@ -94,6 +94,8 @@ class ResponsesReader(Reader):
             self._write("message", found.delta)
         elif found.type in _THOUGHT and isinstance(found.delta, str):
             self._write("reasoning", found.delta)
+        elif found.type == "response.function_call_arguments.delta" and isinstance(found.delta, str):
+            self.draft(found.delta)
         elif found.type == "response.reasoning_summary_part.added":
             self._gap = "\n\n"
         elif found.type == "response.output_item.added" and found.item:

@@ -33,7 +33,7 @@ class KernelReader(Reader):
 
     def __init__(self, request: Request) -> None:
         super().__init__(request)
-        self._calls = Calls(self.hold)
+        self._calls = Calls(self.draft)
 
     def read_contents(self, contents: Sequence[ChatMessageContent]) -> None:
         if len(contents) > 1 or any(getattr(content, "choice_index", 0) for content in contents):

@@ -1,6 +1,6 @@
 from datetime import datetime, timedelta
 
-from django.contrib.auth.models import Group, User
+from django.contrib.auth.models import Group
 from django.core.exceptions import ValidationError
 from django.core.validators import MaxValueValidator
 from django.db import models
@@ -8,7 +8,7 @@ from django.db.models import F
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from chatapp.accounts import tokens
+from chatapp.accounts import addresses, tokens
 
 LIFETIME = timedelta(days=7)
 
@@ -53,6 +53,8 @@ class Invitation(models.Model):
         return self.email or self.note or _("Invitation %(number)s") % {"number": self.pk}
 
     def clean(self) -> None:
+        if not self.pk and (self.uses == 0 or (self.expires_at and self.expires_at < timezone.now())):
+            raise ValidationError(_("Nobody could use this link. Give it an account, and a time in the future."))
         if self.email and self.uses and self.uses > 1:
             raise ValidationError({"uses": _("An invitation to one address is for one account.")})
         if self.uses and self.is_address_taken:
@@ -60,7 +62,7 @@ class Invitation(models.Model):
 
     @property
     def is_address_taken(self) -> bool:
-        return bool(self.email) and User.objects.filter(email__iexact=self.email).exists()
+        return addresses.is_taken(self.email)
 
     def new_token(self) -> str:
         self.digest = tokens.digest(token := tokens.new())

@@ -17,7 +17,7 @@ class ApiKeyManager(models.Manager["ApiKey"]):
         """The key itself, which nobody can see again."""
         token = PREFIX + tokens.new()
         key = self.create(owner=owner, name=name, digest=tokens.digest(token), ending=token[-4:])
-        trail.note(by, Action.ADDED, key.subject, owner=owner.get_username(), name=name)
+        trail.note(by, Action.ADDED, key.subject, **key.audited)
         return token
 
 
@@ -44,3 +44,7 @@ class ApiKey(models.Model):
     def subject(self) -> str:
         """In the audit trail."""
         return f"api_keys.{self.pk}"
+
+    @property
+    def audited(self) -> dict[str, str]:
+        return {"owner": self.owner.get_username(), "name": self.name}

@@ -7,7 +7,7 @@ from django.contrib.auth.models import Group, User
 from django.db.models import Q
 
 from chatapp.accounts.models import ClaimedGroup
-from chatapp.catalog.openid import OpenId
+from chatapp.catalog.openid import OpenId, mapping
 
 Claims = Mapping[str, Any]
 
@@ -20,9 +20,12 @@ def values(provider: OpenId, claims: Claims) -> set[str]:
     return {str(value) for value in (found if isinstance(found, list | dict) else [found]) if value is not None}
 
 
+def has_verified_address(claims: Claims) -> bool:
+    return str(claims.get("email_verified")).lower() == "true"
+
+
 def is_admitted(provider: OpenId, claims: Claims) -> bool:
-    is_verified = str(claims.get("email_verified")).lower() == "true"
-    domain = "@" + str(claims.get("email")).rpartition("@")[2].lower() if is_verified else None
+    domain = "@" + str(claims.get("email")).rpartition("@")[2].lower() if has_verified_address(claims) else None
     claimed = values(provider, claims)
     return any(
         rule == "*" or (rule.lower() == domain if rule[0] == "@" else rule in claimed) for rule in provider.admit
@@ -31,14 +34,17 @@ def is_admitted(provider: OpenId, claims: Claims) -> bool:
 
 def follow(provider: OpenId, claims: Claims, user: User) -> None:
     """People can often name a group at the provider themselves, so permissions come only by an admin's mapping."""
-    claimed, mapped = values(provider, claims), provider.mapping
+    claimed, mapped = values(provider, claims), mapping(provider.groups)
     named = Q(name__in=claimed - {value for value, _group in mapped}, permissions=None)
     named &= ~Q(name__in=[group for _value, group in mapped])
     wanted = set(Group.objects.filter(named | Q(name__in=[group for value, group in mapped if value in claimed])))
     given = ClaimedGroup.objects.filter(user=user, issuer=provider.issuer)
     before = {claim.group for claim in given.select_related("group")}
     given.exclude(group__in=wanted).delete()
-    given.bulk_create(ClaimedGroup(user=user, group=group, issuer=provider.issuer) for group in wanted - before)
-    elsewhere = ClaimedGroup.objects.filter(user=user).values_list("group", flat=True)
+    elsewhere = set(ClaimedGroup.objects.filter(user=user).values_list("group", flat=True))
+    by_hand = set(user.groups.exclude(pk__in=elsewhere)) - before
+    given.bulk_create(
+        ClaimedGroup(user=user, group=group, issuer=provider.issuer) for group in wanted - before - by_hand
+    )
     user.groups.remove(*(group for group in before - wanted if group.pk not in elsewhere))
     user.groups.add(*wanted)

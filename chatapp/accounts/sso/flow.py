@@ -7,21 +7,23 @@ from typing import Any, NoReturn, cast
 from allauth.account.utils import get_next_redirect_url
 from allauth.core.exceptions import ImmediateHttpResponse
 from allauth.socialaccount.adapter import DefaultSocialAccountAdapter
-from allauth.socialaccount.models import SocialApp, SocialLogin
+from allauth.socialaccount.models import SocialAccount, SocialApp, SocialLogin
 from allauth.socialaccount.providers.oauth2.views import OAuth2CallbackView
 from allauth.socialaccount.providers.openid_connect.provider import OpenIDConnectProvider
 from allauth.socialaccount.providers.openid_connect.views import OpenIDConnectOAuth2Adapter
 from django.contrib.auth.models import User
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, render
+from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from agents import RunError
-from chatapp.accounts import standing
+from chatapp.accounts import addresses, standing
 from chatapp.accounts.requests import site_url
 from chatapp.accounts.sso import claims
+from chatapp.accounts.views.connections import CONNECTING
 from chatapp.audit import trail
+from chatapp.audit.models import Action
 from chatapp.catalog.configured import SettingError
 from chatapp.catalog.models import SignIn
 from chatapp.catalog.openid import OpenId
@@ -35,9 +37,12 @@ def take_step(request: Any, slug: str, *, is_return: bool) -> Any:
         request.sso = provider = Provider(request, get_object_or_404(SignIn, slug=slug))
         if is_return:
             return OAuth2CallbackView.adapter_view(provider.get_oauth2_adapter(request))(request)
-        # Its own parameters would let a link choose the scopes.
-        process = "connect" if request.user.is_authenticated else "login"
-        next_url = get_next_redirect_url(request) if process == "login" else None
+        # Someone who is signed in comes here by choice, or by an old tab, where another person may be about to sign in.
+        is_connecting = request.user.is_authenticated
+        if is_connecting and request.session.pop(CONNECTING, None) != slug:
+            return redirect("chat")
+        process, next_url = ("connect", None) if is_connecting else ("login", get_next_redirect_url(request))
+        # Left to itself, allauth would let a link choose the scopes.
         return provider.redirect(request, process, next_url, auth_params={}, scope=provider.own.scopes.split())
     except (RunError, SettingError) as error:
         logger.warning("Single sign-on with %s failed: %s", slug, error)
@@ -56,6 +61,10 @@ class Provider(OpenIDConnectProvider):  # type: ignore[misc]
             {"oauth_pkce_enabled": True},
         )
         super().__init__(request, app)
+
+    def sociallogin_from_response(self, request: HttpRequest, response: Any) -> SocialLogin:
+        """PostgreSQL stores no NUL, and people choose their own names."""
+        return super().sociallogin_from_response(request, _without_nul(response))
 
     def get_oauth2_adapter(self, request: HttpRequest) -> Exchange:
         return Exchange(request, self.sub_id)
@@ -95,12 +104,24 @@ class Adapter(DefaultSocialAccountAdapter):  # type: ignore[misc]
         """An address never links to an account by itself: whoever can set it at the provider would get the account."""
         is_connecting = sociallogin.state.get("process") == "connect"
         if not claims.is_admitted(sociallogin.provider.own, _claims(sociallogin)):
+            given = sorted(claims.values(sociallogin.provider.own, _claims(sociallogin)))
+            logger.warning(
+                "No rule of %s admits %r, whose groups are %.500r.",
+                sociallogin.provider.slug,
+                sociallogin.account.uid,
+                given,
+            )
             _refuse(request, _("Your account at the provider has no access to this site. Ask an admin."))
         if is_connecting and sociallogin.is_existing and sociallogin.user != request.user:
             _refuse(request, _("That account at the provider is connected to another account here."))
+        if is_connecting and not sociallogin.is_existing and request.user.is_authenticated:
+            issuer = sociallogin.account.provider
+            if SocialAccount.objects.filter(user=request.user, provider=issuer).exists():
+                _refuse(request, _("Another account at this provider is connected already. Disconnect that first."))
+            trail.note(str(request.user), Action.CHANGED, f"users.{request.user}", single_sign_on=issuer)
         if sociallogin.is_existing or (is_connecting and request.user.is_authenticated):
             _follow_claims(sociallogin, request.user if is_connecting else sociallogin.user)
-        elif (email := sociallogin.user.email) and User.objects.filter(email__iexact=email).exists():
+        elif addresses.is_taken(sociallogin.user.email):
             problem = _(
                 "There is already an account with your e-mail address. Sign in with its password, and then connect"
                 " the two under Settings, Account."
@@ -110,8 +131,10 @@ class Adapter(DefaultSocialAccountAdapter):  # type: ignore[misc]
 
     def save_user(self, request: HttpRequest, sociallogin: SocialLogin, form: None = None) -> User:
         user: User = sociallogin.user
-        if User.objects.filter(email__iexact=user.username).exclude(email="").exists():
+        if addresses.is_taken(user.username):
             user.username = ""  # Signing in would take it for the other's address.
+        if not claims.has_verified_address(_claims(sociallogin)):
+            user.email = ""  # It may be another's, who could then not come in.
         with trail.recording(_actor(sociallogin), lambda: standing.of_users(User.objects.filter(pk=user.pk))):
             super().save_user(request, sociallogin)
             claims.follow(sociallogin.provider.own, _claims(sociallogin), user)
@@ -123,6 +146,14 @@ class Adapter(DefaultSocialAccountAdapter):  # type: ignore[misc]
         cause = exception or request.GET.get("error") or "its state has expired"
         logger.warning("Single sign-on with %s failed: %r", provider.slug, provider.own.without_secrets(str(cause)))
         _refuse(request, _("The sign-in was cancelled, took too long, or was refused by the provider. Try again."))
+
+
+def _without_nul(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _without_nul(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return list(map(_without_nul, value))
+    return value.replace("\0", "\N{REPLACEMENT CHARACTER}") if isinstance(value, str) else value
 
 
 def _claims(login: SocialLogin) -> claims.Claims:

@@ -26,6 +26,6 @@ def keys(request: SignedInRequest) -> HttpResponse:
 @transaction.atomic
 def revoke(request: SignedInRequest, key_id: int) -> HttpResponse:
     key = get_object_or_404(request.user.api_keys, pk=key_id)
-    trail.note(name := request.user.get_username(), Action.REMOVED, key.subject, owner=name, name=key.name)
+    trail.note(request.user.get_username(), Action.REMOVED, key.subject, **key.audited)
     key.delete()
     return redirect("api_keys")

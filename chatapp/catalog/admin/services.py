@@ -89,7 +89,5 @@ class SignInAdmin(ServiceAdmin):
 
     def render_change_form(self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any) -> Any:
         back = reverse("sso_callback", args=[getattr(kwargs.get("obj"), "slug", "") or "NAME"])
-        context["redirect_uri"] = (
-            settings.PUBLIC_URL + back if settings.PUBLIC_URL else request.build_absolute_uri(back)
-        )
+        context["redirect_uri"] = request.build_absolute_uri(settings.PUBLIC_URL + back)
         return super().render_change_form(request, context, *args, **kwargs)

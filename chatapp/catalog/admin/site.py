@@ -1,13 +1,9 @@
-from datetime import timedelta
 from typing import Any
 
-from django.apps import apps
 from django.contrib import admin, messages
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
-from django.utils import timezone
-from django.utils.translation import ngettext
 
 from chatapp.catalog.models import SiteSettings
 
@@ -21,15 +17,8 @@ class SiteSettingsAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
 
     def save_model(self, request: HttpRequest, obj: SiteSettings, form: Any, change: bool) -> None:
         super().save_model(request, obj, form, change)
-        if days := obj.keep_conversations_days:
-            conversations = apps.get_model("conversations", "Conversation").objects
-            if count := conversations.filter(active_at__lt=timezone.now() - timedelta(days)).count():
-                warning = ngettext(
-                    "%(count)d conversation is older than that, and will be erased.",
-                    "%(count)d conversations are older than that, and will be erased.",
-                    count,
-                )
-                self.message_user(request, warning % {"count": count}, messages.WARNING)
+        if warning := obj.warning():
+            self.message_user(request, warning, messages.WARNING)
 
     def has_add_permission(self, request: HttpRequest, obj: SiteSettings | None = None) -> bool:
         return False

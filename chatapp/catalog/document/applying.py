@@ -19,7 +19,18 @@ from chatapp.catalog.document.tables import (
     TeamTable,
     columns,
 )
-from chatapp.catalog.models import Agent, Backend, Collection, Member, Middleware, Provider, SiteSettings, Team, Tool
+from chatapp.catalog.models import (
+    Agent,
+    Backend,
+    Collection,
+    Member,
+    Middleware,
+    Provider,
+    SignIn,
+    SiteSettings,
+    Team,
+    Tool,
+)
 from chatapp.catalog.portraits import portrait_at
 
 Stacked = Tool | Middleware | Provider
@@ -46,6 +57,7 @@ def apply(table: Table, folder: Path = Path()) -> None:
                         setattr(row, column, convert(settings.pop(column), int) if column in settings else None)
                 _configure(row, settings, choice)
                 save(row)
+                groups_named(row.mapped_groups if isinstance(row, SignIn) else [])
     for slug, collection in document.collections.items():
         with under(f"collections.{slug}"):
             _apply_collection(slug, convert(collection, CollectionTable))

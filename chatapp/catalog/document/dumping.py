@@ -4,6 +4,7 @@ from collections import defaultdict
 from zlib import crc32
 
 import msgspec
+from django.contrib.auth.models import Group
 
 from chatapp.audit.trail import Hidden, State
 from chatapp.catalog.configured import Configured
@@ -43,7 +44,7 @@ def dump(*, with_hidden: bool = False) -> Table:
 def audited() -> State:
     """The catalog as the audit trail compares it."""
     document = dump(with_hidden=True)
-    state = {"site": document.pop("site", {})}
+    state: Table = {"site": document.pop("site", {})} | {f"groups.{group}": {} for group in Group.objects.all()}
     for key, tables in document.items():
         for slug, table in tables.items():
             if picture := table.get("picture"):

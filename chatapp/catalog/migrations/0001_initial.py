@@ -36,7 +36,10 @@ class Migration(migrations.Migration):
                         blank=True,
                         help_text="Further calls wait in a queue, in which people take turns. Blank is no limit.",
                         null=True,
-                        validators=[django.core.validators.MinValueValidator(1)],
+                        validators=[
+                            django.core.validators.MinValueValidator(1),
+                            django.core.validators.MaxValueValidator(10000),
+                        ],
                         verbose_name="calls at once",
                     ),
                 ),
@@ -106,7 +109,7 @@ class Migration(migrations.Migration):
                     "keep_conversations_days",
                     models.PositiveIntegerField(
                         blank=True,
-                        help_text="One with no newer message is erased for good, with its files and traces. Blank keeps them all.",
+                        help_text="One with no newer message is erased within the hour, for good. Blank keeps them all.",
                         null=True,
                         validators=[
                             django.core.validators.MinValueValidator(1),
@@ -669,7 +672,7 @@ class Migration(migrations.Migration):
                 ),
                 (
                     "messages",
-                    models.PositiveIntegerField(
+                    models.PositiveBigIntegerField(
                         blank=True,
                         null=True,
                         validators=[django.core.validators.MinValueValidator(1)],

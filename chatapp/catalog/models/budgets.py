@@ -68,7 +68,7 @@ class Quota(models.Model):
         _("for each person"), default=False, help_text=_("Otherwise all whom it covers share the one amount.")
     )
     period = models.CharField(_("period"), max_length=5, choices=Period, default=Period.MONTH)
-    messages = models.PositiveIntegerField(_("messages"), null=True, blank=True, validators=[MinValueValidator(1)])
+    messages = models.PositiveBigIntegerField(_("messages"), null=True, blank=True, validators=[MinValueValidator(1)])
     tokens = models.PositiveBigIntegerField(
         _("tokens"), null=True, blank=True, validators=[MinValueValidator(1)], help_text=_("Input and output together.")
     )

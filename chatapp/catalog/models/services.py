@@ -3,7 +3,7 @@
 from typing import Any, ClassVar
 
 from django.apps import apps
-from django.core.validators import MinValueValidator
+from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from agents import registry
 from agents.components import Connector
 from chatapp.catalog.configured import Configured
-from chatapp.catalog.openid import OpenId
+from chatapp.catalog.openid import OpenId, mapping
 
 
 def rebuild_agents() -> None:
@@ -52,7 +52,7 @@ class Backend(Service):
         _("calls at once"),
         null=True,
         blank=True,
-        validators=[MinValueValidator(1)],
+        validators=[MinValueValidator(1), MaxValueValidator(10_000)],
         help_text=_("Further calls wait in a queue, in which people take turns. Blank is no limit."),
     )
 
@@ -95,3 +95,7 @@ class SignIn(Service):
     @property
     def label(self) -> str:
         return str(self.settings.get("label", "SSO"))
+
+    @property
+    def mapped_groups(self) -> list[str]:
+        return [group for _value, group in mapping(self.settings.get("groups", ()))]

@@ -1,8 +1,12 @@
+from datetime import timedelta
 from typing import Any
 
+from django.apps import apps
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
+from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
+from django.utils.translation import ngettext
 
 
 def _days(least: int) -> dict[str, Any]:
@@ -21,7 +25,7 @@ class SiteSettings(models.Model):
     keep_conversations_days = models.PositiveIntegerField(
         _("days to keep conversations"),
         **_days(1),
-        help_text=_("One with no newer message is erased for good, with its files and traces. Blank keeps them all."),
+        help_text=_("One with no newer message is erased within the hour, for good. Blank keeps them all."),
     )
     keep_usage_days = models.PositiveIntegerField(
         _("days to keep usage"), **_days(31), help_text=_("At least 31, which quotas need. Blank keeps it all.")
@@ -35,6 +39,22 @@ class SiteSettings(models.Model):
 
     def __str__(self) -> str:
         return str(_("Site settings"))
+
+    def old_conversations(self) -> models.QuerySet[Any]:
+        """Those that it does not keep."""
+        conversations: models.QuerySet[Any] = apps.get_model("conversations", "Conversation").objects.all()
+        days = self.keep_conversations_days
+        return conversations.filter(active_at__lt=timezone.now() - timedelta(days)) if days else conversations.none()
+
+    def warning(self) -> str:
+        """For whoever has just saved it."""
+        count = self.old_conversations().count()
+        warning = ngettext(
+            "%(count)d conversation is older than this site keeps, and will be erased within the hour.",
+            "%(count)d conversations are older than this site keeps, and will be erased within the hour.",
+            count,
+        )
+        return warning % {"count": count} if count else ""
 
     @classmethod
     def current(cls) -> SiteSettings:

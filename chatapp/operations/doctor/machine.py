@@ -16,6 +16,7 @@ from django.core.files.storage import default_storage
 from django.db import Error, connection
 from django.db.migrations.executor import MigrationExecutor
 
+from chatapp.operations import rotation
 from chatapp.operations.backup import stored_files
 from chatapp.operations.doctor.findings import Finding, Findings
 
@@ -95,7 +96,10 @@ def storage() -> Findings:
         yield Finding("note", "Other users of this machine can look into it.", f"Run chmod 700 {folder}")
 
 
-def files() -> Findings:
+def contents() -> Findings:
+    if count := rotation.census()["unreadable"]:
+        fix = "Put back the key that they had. Otherwise enter them again, and use two_step_off for those locked out."
+        yield Finding("FAIL", f"{count} secret(s) are encrypted under another key.", fix)
     names = list(islice(stored_files(apps), MAX_FILES))
     if missing := [name for name in names if not default_storage.exists(name)]:
         fix = "Check that PARLEY_DATA_DIR is the folder that belongs to this database, or restore a backup."

@@ -9,6 +9,7 @@ import httpx2
 from django.conf import settings
 from django.urls import reverse
 
+from agents.addresses import LOOPBACK
 from chatapp import pictures
 from chatapp.operations import probe
 from chatapp.operations.doctor.findings import Finding, Findings
@@ -20,7 +21,7 @@ def public_url() -> Findings:
     if not (url := settings.PUBLIC_URL):
         yield Finding("note", "PARLEY_URL is not set.", "Set it if people reach the site through a proxy.")
         return
-    if url.startswith("http:") and urlsplit(url).hostname not in ("localhost", "127.0.0.1", "::1"):
+    if url.startswith("http:") and urlsplit(url).hostname not in LOOPBACK:
         yield Finding("FAIL", "Passwords and keys travel unencrypted.", "Give the proxy TLS, and PARLEY_URL https://.")
     try:
         with httpx2.Client(base_url=url, trust_env=False, timeout=60, verify=ssl.create_default_context()) as client:

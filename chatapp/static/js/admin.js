@@ -13,7 +13,7 @@ function showChosen(select) {
     input.closest(".form-row").hidden = input.dataset.component !== select.value;
   }
   const row = select.closest(".form-row");
-  const help = row.querySelector(".help") ?? row.appendChild(Object.assign(element("div"), { className: "help" }));
+  const help = row.querySelector(".help") ?? select.insertAdjacentElement("beforebegin", Object.assign(element("div"), { className: "help" }));
   help.textContent = JSON.parse(select.dataset.components)[select.value] ?? "";
 }
 

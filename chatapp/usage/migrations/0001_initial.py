@@ -23,6 +23,10 @@ class Migration(migrations.Migration):
                 ("quota_id", models.BigIntegerField()),
                 ("user_id", models.BigIntegerField()),
                 ("is_message", models.BooleanField()),
+                (
+                    "is_spent",
+                    models.BooleanField(default=False, help_text="Its call has used all of this, and waits for more."),
+                ),
                 ("tokens", models.BigIntegerField()),
                 ("cost", models.BigIntegerField()),
                 ("expires_at", models.DateTimeField(default=chatapp.usage.models.lease_end)),

@@ -44,6 +44,13 @@ def test_a_link_for_an_address_is_sent_there_and_the_account_gets_it(sent_mail, 
     assert "one account" in invite(email="di@example.com", uses=2)
 
 
+def test_an_address_signs_in_however_it_was_typed_and_belongs_to_one_account(invite, admin_client, bob):
+    join(invite(email="Cy@Example.com"))
+    assert Client().post("/accounts/login/", {"login": "CY@example.com", "password": PASSWORD}).status_code == 302
+    page = admin_client.post(f"/admin/auth/user/{bob.pk}/change/", {"username": "bob", "email": "cy@EXAMPLE.com"})
+    assert ("already an account" in page.text, "Nobody could use" in invite(uses=0)) == (True, True)
+
+
 def test_nobody_can_take_anothers_address_as_a_name(invite, ann):
     assert "taken" in join(invite(), "Ann@example.com").text
 
@@ -60,3 +67,5 @@ def test_staff_status_comes_and_goes_with_a_group_that_has_permissions(ann, admi
     assert staff() == {ann, admin_user}
     editors.user_set.remove(ann, admin_user)
     assert staff() == {admin_user}
+    plain.permissions.add(editors.permissions.first())
+    assert staff() == {ann, admin_user}

@@ -1,3 +1,5 @@
+import re
+
 import pyotp
 import pytest
 from allauth.mfa.totp.internal.auth import TOTP
@@ -10,6 +12,7 @@ from chatapp.catalog import document
 from chatapp.catalog.configured import SettingError
 from chatapp.catalog.models import SignIn
 from chatapp.catalog.openid import OpenId
+from tests.site import PASSWORD
 
 CY = {"preferred_username": "cy", "email": "cy@example.com", "name": "Cy Young"}
 
@@ -58,7 +61,7 @@ def test_groups_follow_the_claim_and_those_that_an_admin_gave_stay(sign_in):
     sign_in(groups=["sales", "unknown", "agent editor"])
     assert groups() == {"sales"}
     by_hand.user_set.add(User.objects.get())
-    sign_in(groups=["legal"])
+    sign_in(groups=["legal", "by hand"])
     assert groups() == {"legal", "by hand"}
     sign_in()
     assert groups() == {"by hand"}
@@ -96,13 +99,38 @@ def test_admission_is_checked_at_every_sign_in_and_a_disabled_account_stays_out(
     assert sign_in(groups=["staff"]).client.get("/").status_code == 302
 
 
-def test_neither_an_address_nor_a_name_takes_over_an_account_but_its_owner_can_connect_it(sign_in, ann, bob):
+def test_neither_an_address_nor_a_name_takes_over_an_account_but_its_owner_can_connect_it(
+    sign_in, identity_provider, ann, bob
+):
     assert "connect the two" in sign_in(email="ANN@example.com", email_verified=True).text
-    (client := Client()).force_login(ann)
-    assert sign_in(client, email=ann.email).url == "/settings/account/"
-    assert sign_in().client.get("/").context["user"] == ann
-    client.force_login(bob)
-    assert "connected to another account" in sign_in(client).text
+    assert sign_in(connecting(ann), email=ann.email).url == "/settings/account/"
+    client = sign_in().client
+    assert client.get("/").context["user"] == ann
+    assert "connected to another account" in sign_in(connecting(bob)).text
+    identity_provider.knows("subject-2")
+    assert "Disconnect that first" in sign_in(connecting(ann), "subject-2").text
+    client.post(re.search('action="([^"]+disconnect/)"', client.get("/settings/account/").text)[1])
+    assert sign_in().client.get("/").context["user"] != ann
+    assert Event.objects.filter(actor="ann", subject="users.ann").count() == 2
+
+
+def connecting(user):
+    (client := Client()).force_login(user)
+    client.post("/accounts/confirm/", {"password": PASSWORD})
+    client.get("/accounts/sso/corp/connect/")
+    return client
+
+
+def test_an_old_sign_in_button_or_an_open_session_connects_nobody(provide, client, ann):
+    client.force_login(ann)
+    assert client.get("/accounts/sso/corp/connect/").url.startswith("/accounts/confirm/")
+    assert client.get("/accounts/sso/corp/").url == "/"
+
+
+@pytest.mark.parametrize(("is_verified", "address"), [(True, "cy@example.com"), (False, "")])
+def test_only_a_verified_address_is_kept_and_any_name_can_be_stored(sign_in, is_verified, address):
+    sign_in(email_verified=is_verified, name="C\0y")
+    assert User.objects.values_list("email", "first_name").get() == (address, "C\ufffdy")
 
 
 def test_a_name_that_is_taken_gives_another(sign_in, ann):
@@ -128,6 +156,19 @@ def test_what_goes_wrong_is_told_and_signs_nobody_in(provide, sign_in, identity_
     pages += [client.get("/accounts/sso/corp/")]
     assert [(page.status_code, 'role="alert"' in page.text) for page in pages] == [(403, True)] * 3 + [(502, True)]
     assert not User.objects.exists()
+
+
+def test_admin_refuses_a_mapping_to_a_group_that_is_not_there(admin_client):
+    settings = {
+        "issuer": "https://a.example",
+        "client_id": "a",
+        "admit": "*",
+        "label": "A",
+        "scopes": "openid",
+        "groups": "a = slaes",
+    }
+    form = {"slug": "corp", "use": "oidc", **{f"oidc-{name}": value for name, value in settings.items()}}
+    assert "There is no group named" in admin_client.post("/admin/catalog/signin/add/", form).text
 
 
 def test_its_secret_is_sealed_and_its_issuer_has_tls(provide, identity_provider, admin_client):

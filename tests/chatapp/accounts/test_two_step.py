@@ -17,6 +17,7 @@ def guarded(ann):
     assert client.get("/accounts/two-step/on/").url.startswith("/accounts/confirm/")
     client.post("/accounts/confirm/", {"password": PASSWORD})
     app = pyotp.TOTP(client.get("/accounts/two-step/on/").context["form"].secret)
+    client.get("/accounts/two-step/on/")
     return app, client.post("/accounts/two-step/on/", {"code": app.now()}, follow=True).context["unused_codes"]
 
 

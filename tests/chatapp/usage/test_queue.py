@@ -27,7 +27,8 @@ async def until(check):
 
 
 @pytest.mark.django_db(transaction=True)
-def test_people_take_turns_see_their_place_and_can_leave(send, bob, model):
+def test_people_take_turns_see_their_place_and_can_leave(configure, send, bob, model):
+    configure('quotas.shared = { period = "day", tokens = 5000 }')  # Calls that only wait must not hold it.
     limit_to(1)
     model.will(gate := Gate())
     openings = {text: send(text) for text in ("a1", "a2", "a3", "a4")} | {"b1": send("b1", user=bob)}

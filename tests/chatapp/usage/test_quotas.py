@@ -14,7 +14,7 @@ from chatapp.runs.runner import Runner, live
 from chatapp.usage import quotas
 from chatapp.usage.models import Call, Hold, Tally
 from tests.chatapp.trees import answer
-from tests.model_service import calling, error
+from tests.model_service import Gate, calling, error
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
@@ -138,6 +138,27 @@ def test_a_long_reply_is_cut_soon_after_it_has_used_up_a_quota(configure, send, 
     reply = answer(send())
     assert (reply.status, reply.message.metadata["notices"]) == ("truncated", ["A quota ran out during this reply."])
     assert 10_000 <= Call.objects.get().output_tokens < 20_000
+
+
+def test_a_long_reply_waits_for_what_others_only_hold_and_long_ones_do_not_wait_for_each_other(configure, send, model):
+    def writing(thousands):
+        return [step for _ in range(thousands) for step in ("x" * 3000, 0.002)]
+
+    configure('quotas.q = { period = "day", tokens = 15000 }')
+    for steps in [(0.3, *writing(6)), (0.8, "Short"), (0.8, "Short"), (0.8, "Short")]:
+        model.will(*steps)
+    assert {reply.status for reply in all_at_once([send() for _ in range(4)])} == {"complete"}
+    Turn.objects.update(status="stopped")
+    for _ in range(3):
+        model.will(0.3, *writing(30))
+    assert [reply.status for reply in all_at_once([send() for _ in range(3)])].count("truncated") == 3
+
+
+def test_a_long_tool_call_is_counted_and_cut_as_text_is(configure, send, model):
+    configure('quotas.q = { period = "day", tokens = 100 }')
+    more = {"tool_calls": [{"index": 0, "function": {"arguments": "x" * 3000}}]}
+    model.will(calling("write", '{"text": "'), *(step for _ in range(30) for step in (more, 0.005)), Gate())
+    assert (answer(send()).status, 4096 < Call.objects.get().output_tokens < 20_000) == ("truncated", True)
 
 
 def test_what_a_dead_process_held_is_free_once_its_lease_is_over(configure, answered):

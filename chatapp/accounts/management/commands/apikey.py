@@ -20,5 +20,9 @@ class Command(PersonCommand):
         if not (user := self.user_named(username)).is_active:
             raise CommandError(f"{username} is not active, so a key would not work.")
         if not (form := ApiKeyForm({"name": name}, instance=ApiKey(owner=user))).is_valid():
-            raise CommandError(form.errors.as_text())
+            raise CommandError(
+                "; ".join(
+                    f"--{field}: {errors[0]}".removeprefix("--__all__: ") for field, errors in form.errors.items()
+                )
+            )
         self.stdout.write(ApiKey.objects.issue(user, form.cleaned_data["name"], by=CONSOLE))

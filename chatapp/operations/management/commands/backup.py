@@ -4,9 +4,9 @@ from typing import Any
 
 from django.conf import settings
 from django.core.management.base import BaseCommand, CommandError
-from django.db import connection
+from django.db import DatabaseError
 
-from chatapp.operations import backup
+from chatapp.operations import backup, site
 from chatapp.outfile import replacing
 
 
@@ -17,11 +17,13 @@ class Command(BaseCommand):
         parser.add_argument("file", type=Path)
 
     def handle(self, *, file: Path, **options: Any) -> None:
-        if not connection.introspection.table_names():  # An empty backup would replace a good one, and look fine.
-            raise CommandError(f"There is no site in {settings.DATA_DIR}. Check PARLEY_DATA_DIR and DATABASE_URL.")
-        with replacing(file) as output:
-            manifest, missing = backup.write(output)
+        try:
+            site.require()  # An empty backup would replace a good one, and look fine.
+            with replacing(file) as output:
+                manifest, missing = backup.write(output)
+        except DatabaseError as error:
+            raise CommandError(f"Nothing was written, since {site.name()} cannot be read: {error}") from None
         for name in missing:
             self.stderr.write(f"{name} is not in the backup: it was deleted meanwhile, or has been lost.")
-        key = "holds the secret key, so keep it safe" if settings.SECRET_KEY_FILE else "needs PARLEY_SECRET_KEY too"
-        self.stdout.write(f"Wrote {sum(table.rows for table in manifest.tables.values()):,} rows to {file}. It {key}.")
+        key = "holds the secret key, so keep it safe" if settings.SECRET_KEY_FILE else f"needs {manifest.variables} too"
+        self.stdout.write(f"Wrote {manifest.rows:,} rows of {site.name()} to {file}. It {key}.")

@@ -17,7 +17,7 @@ class Command(BaseCommand):
         self._show("Redis", machine.redis())
         self._show("Storage", machine.storage())
         if has_database:
-            self._show("Storage", machine.files())
+            self._show("Storage", machine.contents())
             self._show("Backends", services.backends())
             self._show("Services", services.others())
         self._show("Mail", machine.mail_server())

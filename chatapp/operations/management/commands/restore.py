@@ -3,9 +3,9 @@ from pathlib import Path
 from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError
-from django.db import DatabaseError, connection
+from django.db import DatabaseError
 
-from chatapp.operations import restore
+from chatapp.operations import restore, site
 from chatapp.operations.archive import BackupError
 
 
@@ -23,7 +23,6 @@ class Command(BaseCommand):
             raise CommandError(f"{error.filename or file}: {error.strerror}.") from None
         except (BackupError, DatabaseError) as error:
             raise CommandError(f"{file}: {error}") from None
-        rows = sum(table.rows for table in manifest.tables.values())
         self.stdout.write(
-            f"Restored {rows:,} rows of {manifest.taken_at:%Y-%m-%d %H:%M} UTC to {connection.display_name}."
+            f"Restored {manifest.rows:,} rows of {manifest.taken_at:%Y-%m-%d %H:%M} UTC to {site.name()}."
         )

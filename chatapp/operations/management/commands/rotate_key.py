@@ -4,6 +4,7 @@ from django.conf import settings
 from django.core.management.base import BaseCommand, CommandError
 
 from chatapp import database
+from chatapp.operations import site
 from chatapp.operations.rotation import rotate
 
 
@@ -11,18 +12,18 @@ class Command(BaseCommand):
     help = "Encrypt every stored secret under a new secret key."
 
     def handle(self, **options: Any) -> None:
-        if not (settings.SECRET_KEY_FILE or settings.SECRET_KEY_FALLBACKS):
+        if not (settings.SECRET_KEY_FILE or settings.OLD_SECRET_KEY):
             raise CommandError(
                 "The key comes from PARLEY_SECRET_KEY. Move it to PARLEY_OLD_SECRET_KEY, put a new one in its place,"
                 " restart the server, and run this again."
             )
+        site.require()
         database.migrate()
         counts = rotate()
         then = (
             "Restart the server" if settings.SECRET_KEY_FILE else "Unset PARLEY_OLD_SECRET_KEY and restart the server"
         )
-        self.stdout.write(
-            f"Encrypted {counts['sealed']} secret(s) under the new key. {then}, which signs everyone out."
-        )
+        self.stdout.write(f"Encrypted {counts['sealed']} secret(s) in {site.name()} under the new key.")
+        self.stdout.write(f"{then}, which signs everyone out.")
         if counts["unreadable"]:
             raise CommandError(f"{counts['unreadable']} could not be read with the old key, and were left as they are.")
