@@ -50,8 +50,9 @@ test-programs: install .tools/ollama .tools/servers .tools/copilot .tools/ai-sdk
 test-peers: install
 	UV=$(abspath $(UV)) $(BIN)/pytest tests/peers $(ARGS)
 
+# Chainlit 2.12 needs a Python before 3.14.
 bench: install browser
-	test -x $(CHAINLIT)/bin/chainlit || { $(UV) venv --quiet --clear $(CHAINLIT) && \
+	test -x $(CHAINLIT)/bin/chainlit || { $(UV) venv --quiet --clear --python 3.13 $(CHAINLIT) && \
 	  $(UV) pip install --quiet --compile-bytecode -p $(CHAINLIT) chainlit==2.12.0 openai 'sqlalchemy[asyncio]' aiosqlite; }
 	$(BIN)/python tests/benchmarks/compare.py $(CHAINLIT) $(ARGS)
 

@@ -110,6 +110,13 @@ class Tally(models.Model):
         constraints = [
             models.UniqueConstraint(fields=["scope", "holder", "day", "asked", "agent", "backend"], name="one_tally")
         ]
+        # With this, ranking thousands of users over a year reads no row.
+        indexes = [
+            models.Index(
+                fields=["scope", "holder", "day", "agent", "backend", "cost", "input_tokens", "output_tokens"],
+                name="tally_sizes",
+            )
+        ]
         default_permissions = ()
         verbose_name_plural = "tallies"
 

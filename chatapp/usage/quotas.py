@@ -4,11 +4,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta, tzinfo
 from typing import Any, NamedTuple
-from uuid import UUID
+from uuid import NIL, UUID
 
 from django.contrib.auth.models import User
 from django.db import connection
-from django.db.models import Count, F, Q, Sum
 from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
@@ -19,6 +18,25 @@ from chatapp.usage.models import Hold, Scope, Tally
 from chatapp.usage.prices import DOLLAR, dollars
 
 _LOCK = 0x71756F74
+# Each message waits for this twice, and the ORM takes milliseconds to build it.
+_STANDING = f"""
+    SELECT * FROM (
+        SELECT
+            SUM(CASE WHEN %(agent)s IN ('', asked) THEN messages ELSE turns END) AS messages,
+            SUM(input_tokens + output_tokens) AS tokens,
+            SUM(cost) AS cost
+        FROM {Tally._meta.db_table}
+        WHERE scope = %(scope)s AND holder = %(holder)s AND day >= %(first_day)s AND %(agent)s IN ('', asked, agent)
+    ) AS used, (
+        SELECT
+            COUNT(DISTINCT run) FILTER (WHERE is_message AND run <> %(run)s) AS messages,
+            SUM(tokens) AS tokens,
+            SUM(cost) AS cost,
+            COUNT(*) FILTER (WHERE NOT is_spent) AS unspent
+        FROM {Hold._meta.db_table}
+        WHERE quota_id = %(quota)s AND %(user)s IN (0, user_id) AND expires_at > %(now)s AND "call" <> %(call)s
+    ) AS held
+"""
 
 
 class QuotaError(RefusedError):
@@ -116,30 +134,28 @@ def covering(user: User, quotas: Sequence[Quota]) -> list[Quota]:
     return [quota for quota in quotas if quota.user_id in (None, user.pk) and quota.group_id in (None, *groups)]
 
 
-def standing(quota: Quota, user_id: int, run: UUID | None = None, call: UUID | None = None) -> Standing:
+def standing(quota: Quota, user_id: int, run: UUID = NIL, call: UUID = NIL) -> Standing:
     """Without the message of this run, or what this call holds."""
-    tallies = Tally.objects.filter(day__gte=_period(quota)[0])
-    holds = Hold.objects.filter(quota_id=quota.pk, expires_at__gt=timezone.now()).filter(~Q(call=call))
-    if not quota.is_shared:
-        tallies, holds = tallies.filter(scope=Scope.USER, holder=user_id), holds.filter(user_id=user_id)
-    else:
-        tallies = tallies.filter(scope=Scope.GROUP if quota.group_id else Scope.SITE, holder=quota.group_id or 0)
-    messages: Any = Sum("messages", default=0)
-    if agent := quota.agent:
-        is_asked = Q(asked=agent.slug)
-        tallies = tallies.filter(is_asked | Q(agent=agent.slug))
-        messages = Sum("messages", filter=is_asked, default=0) + Sum("turns", filter=~is_asked, default=0)
-    counted, tokens, cost = tallies.aggregate(
-        a=messages, b=Sum(F("input_tokens") + F("output_tokens"), default=0), c=Sum("cost", default=0)
-    ).values()
-    held = holds.aggregate(
-        a=Count("run", filter=Q(is_message=True) & ~Q(run=run), distinct=True),
-        b=Sum("tokens", default=0),
-        c=Sum("cost", default=0),
-        d=Count("pk", filter=Q(is_spent=False)),
+    scope, holder = (
+        (Scope.GROUP if quota.group_id else Scope.SITE, quota.group_id or 0)
+        if quota.is_shared
+        else (Scope.USER, user_id)
     )
-    *amounts, unspent = held.values()
-    return Standing(quota, Amounts(counted + held["a"], tokens, cost), Amounts(*amounts), unspent > 0)
+    values: dict[str, Any] = {
+        "scope": scope.value,
+        "holder": holder,
+        "first_day": _period(quota)[0].isoformat(),
+        "agent": quota.agent.slug if quota.agent else "",
+        "quota": quota.pk,
+        "user": 0 if quota.is_shared else user_id,
+        "now": connection.ops.adapt_datetimefield_value(timezone.now()),
+        "run": run.hex,
+        "call": call.hex,
+    }
+    with connection.cursor() as cursor:
+        cursor.execute(_STANDING, values)
+        messages, tokens, cost, *held, unspent = (int(value or 0) for value in cursor.fetchone())
+    return Standing(quota, Amounts(messages + held[0], tokens, cost), Amounts(*held), unspent > 0)
 
 
 def lock(quota_ids: Iterable[int]) -> None:

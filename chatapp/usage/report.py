@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from django.contrib.auth.models import Group, User
-from django.db.models import Count, Q, QuerySet, Sum
+from django.db.models import Count, F, Q, QuerySet, Sum
 from django.db.models.functions import TruncDate
 from django.utils import timezone
 
@@ -82,7 +82,9 @@ class Report:
     def by_user(self) -> list[Figures]:
         users = User.objects.filter(groups=self.group) if self.group else None
         tallies = self._narrowed(Scope.USER).filter(Q() if users is None else Q(holder__in=users))
-        return _named(self._by(tallies, "holder", _OWNER), User.objects.all())
+        sizes = tallies.values("holder").annotate(spent=Sum("cost"), size=Sum(F("input_tokens") + F("output_tokens")))
+        first = [row["holder"] for row in sizes.order_by("-spent", "-size")[:MAX_ROWS]]
+        return _named(self._by(tallies.filter(holder__in=first), "holder", _OWNER), User.objects.all())
 
     def by_group(self) -> list[Figures]:
         return _named(self._by(self._narrowed(Scope.GROUP), "holder", f"{_OWNER}__groups"), Group.objects.all())

@@ -146,6 +146,12 @@ class Migration(migrations.Migration):
             options={
                 "verbose_name_plural": "tallies",
                 "default_permissions": (),
+                "indexes": [
+                    models.Index(
+                        fields=["scope", "holder", "day", "agent", "backend", "cost", "input_tokens", "output_tokens"],
+                        name="tally_sizes",
+                    )
+                ],
                 "constraints": [
                     models.UniqueConstraint(
                         fields=("scope", "holder", "day", "asked", "agent", "backend"), name="one_tally"
