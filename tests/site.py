@@ -16,6 +16,7 @@ from urllib.parse import urlsplit
 from uuid import uuid4
 
 import httpx2
+from django.contrib.auth.hashers import PBKDF2PasswordHasher
 
 PROJECT = Path(__file__).resolve().parents[1]
 PASSWORD = "correct horse battery"
@@ -126,11 +127,10 @@ messages = 3
 # Signing in is slow by design, so sessions are made ahead. The sign-in form has tests of its own.
 ACCOUNTS = """
 import json, uuid
-from django.contrib.auth.hashers import make_password
 from django.contrib.auth.models import User
 from django.test import Client
 
-password, accounts = make_password({password!r}), []
+password, accounts = {password!r}, []
 for _ in range({count}):
     name = "u" + uuid.uuid4().hex[:8]
     user = User.objects.create(username=name, password=password, is_staff={admin}, is_superuser={admin})
@@ -218,12 +218,19 @@ class Site:
         return self.manage("shell", "-v0", "-c", code).stdout
 
     def apply(self, toml):
-        if not (self.data.exists() or self.env["DATABASE_URL"]):
-            self.data.mkdir(0o700)
-            (self.data / "parley.sqlite3").touch(0o600)
-            (self.data / "parley.sqlite3").write_bytes(_migrated())
+        if not self.data.exists():
+            self._begin_migrated()
         (self.folder / "catalog.toml").write_text(toml)
         self.manage("apply", "catalog.toml")
+
+    def _begin_migrated(self):
+        """Migrating takes seconds, and the first run has tests of its own."""
+        self.data.mkdir(0o700)
+        if self.env["DATABASE_URL"]:
+            self.env["DATABASE_URL"] = _new_database(template=_migrated(on_sqlite=False))
+        else:
+            (self.data / "parley.sqlite3").touch(0o600)
+            (self.data / "parley.sqlite3").write_bytes(_migrated(on_sqlite=True))
 
     def start(self):
         with (self.folder / "serve.log").open("w") as log:
@@ -263,7 +270,7 @@ class Site:
     def people(self, count, admin=False):
         spare = self._spare[admin]
         if len(spare) < count:
-            spare += json.loads(self.shell(ACCOUNTS.format(password=PASSWORD, count=count + 20, admin=admin)))
+            spare += json.loads(self.shell(ACCOUNTS.format(password=_hashed(), count=count + 20, admin=admin)))
         return [Person(self, *spare.pop()) for _ in range(count)]
 
     def person(self, admin=False):
@@ -271,14 +278,19 @@ class Site:
 
 
 @cache
-def _migrated():
-    """An empty site's database. Migrating takes seconds, and the first run has tests of its own."""
+def _hashed():
+    return PBKDF2PasswordHasher().encode(PASSWORD, uuid4().hex)
+
+
+@cache
+def _migrated(*, on_sqlite):
+    """An empty site's database: the bytes of its file, or its name."""
     with TemporaryDirectory() as folder:
-        (site := Site(Path(folder), DATABASE_URL="")).manage("migrate")
-        return (site.data / "parley.sqlite3").read_bytes()
+        (site := Site(Path(folder), **{"DATABASE_URL": ""} if on_sqlite else {})).manage("migrate")
+        return (site.data / "parley.sqlite3").read_bytes() if on_sqlite else site.env["DATABASE_URL"].rpartition("/")[2]
 
 
-def _new_database():
+def _new_database(template="template1"):
     """Where the suite runs on PostgreSQL, so does each site, in a database of its own."""
     if not (url := os.environ.get("DATABASE_URL")):
         return ""
@@ -286,5 +298,5 @@ def _new_database():
 
     name = f"site_{uuid4().hex}"
     with psycopg.connect(url, autocommit=True) as connection:
-        connection.execute(f"CREATE DATABASE {name}")
+        connection.execute(f"CREATE DATABASE {name} TEMPLATE {template}")
     return urlsplit(url)._replace(path=f"/{name}").geturl()

@@ -80,14 +80,16 @@ class Report:
         return _largest(self._by(self._tallies, "backend", "backend"))
 
     def by_user(self) -> list[Figures]:
-        users = User.objects.filter(groups=self.group) if self.group else None
-        tallies = self._narrowed(Scope.USER).filter(Q() if users is None else Q(holder__in=users))
+        # Naming them all lets the database seek each one's days in the index, and not read through all the years.
+        users = User.objects.filter(groups=self.group) if self.group else User.objects.all()
+        tallies = self._narrowed(Scope.USER).filter(holder__in=users)
         sizes = tallies.values("holder").annotate(spent=Sum("cost"), size=Sum(F("input_tokens") + F("output_tokens")))
         first = [row["holder"] for row in sizes.order_by("-spent", "-size")[:MAX_ROWS]]
-        return _named(self._by(tallies.filter(holder__in=first), "holder", _OWNER), User.objects.all())
+        return _named(self._by(self._narrowed(Scope.USER).filter(holder__in=first), "holder", _OWNER), users)
 
     def by_group(self) -> list[Figures]:
-        return _named(self._by(self._narrowed(Scope.GROUP), "holder", f"{_OWNER}__groups"), Group.objects.all())
+        tallies = self._narrowed(Scope.GROUP).filter(holder__in=(groups := Group.objects.all()))
+        return _named(self._by(tallies, "holder", f"{_OWNER}__groups"), groups)
 
     def calls(self) -> QuerySet[Call]:
         """A group's are those of its present members."""
