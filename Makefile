@@ -50,10 +50,10 @@ test-programs: install .tools/ollama .tools/servers .tools/copilot .tools/ai-sdk
 test-peers: install
 	UV=$(abspath $(UV)) $(BIN)/pytest tests/peers $(ARGS)
 
-# Chainlit 2.12 needs a Python before 3.14.
+# Chainlit 2.12 needs a Python before 3.14, and does not start with the newest OpenTelemetry.
 bench: install browser
 	test -x $(CHAINLIT)/bin/chainlit || { $(UV) venv --quiet --clear --python 3.13 $(CHAINLIT) && \
-	  $(UV) pip install --quiet --compile-bytecode -p $(CHAINLIT) chainlit==2.12.0 openai 'sqlalchemy[asyncio]' aiosqlite; }
+	  $(UV) pip install --quiet --compile-bytecode -p $(CHAINLIT) chainlit==2.12.0 'opentelemetry-sdk<1.46' openai 'sqlalchemy[asyncio]' aiosqlite; }
 	$(BIN)/python tests/benchmarks/compare.py $(CHAINLIT) $(ARGS)
 
 bench-framework: install
