@@ -32,7 +32,7 @@ def test_a_first_start_is_private_and_prints_the_link_until_there_is_an_admin(ne
 def test_apply_and_dump_need_no_other_command_first_and_no_particular_locale(new_site, model):
     new_site.env["PYTHONIOENCODING"] = "ascii"
     new_site.data.mkdir()  # So it is given no ready database.
-    new_site.apply(CATALOG.format(url=model.url).replace("Helper", "Hélper 助手"))
+    new_site.apply(CATALOG.format(url=model.url).replace("Helper", "Hélper 助手").replace("insiders", "équipe"))
     assert 'name = "Hélper 助手"' in new_site.manage("dump").stdout
 
 

@@ -1,6 +1,4 @@
-import sys
 from argparse import ArgumentParser
-from io import TextIOWrapper
 from pathlib import Path
 from typing import Any
 
@@ -20,8 +18,6 @@ class Command(PersonCommand):
         parser.add_argument("file", type=Path)
 
     def handle(self, *, username: str, file: Path, **options: Any) -> None:
-        if isinstance(sys.stdout, TextIOWrapper):
-            sys.stdout.reconfigure(errors="backslashreplace")  # The report holds titles, in any script.
         job = self.user_named(username).imports.create(name=printable(file.name)[:255], state=State.RUNNING)
 
         def show_progress() -> None:
