@@ -49,7 +49,7 @@ def prepare(request: Request, call: ToolCall) -> tuple[Tool, dict[str, object]]:
         raise ToolError(f"There is no tool named {call.name!r}. The tools are: {names}.")
     try:
         return tool, tool.parse(shallow(call.arguments))
-    except (ValueError, RecursionError) as error:
+    except ValueError as error:
         raise ToolError(f"The arguments are not valid: {error}") from None
 
 

@@ -4,11 +4,13 @@ So the whole of it is kept for a while. Without that, the model would lose what 
 call them again, and some models would miss their signed reasoning.
 """
 
+import json
 from collections.abc import Collection
 
 from django.core.cache import caches
 
-from agents import Message, ToolCall, arguments, calls
+from agents import Message, ToolCall, calls
+from agents.nesting import shallow
 from chatapp import database
 
 SECONDS = 3600
@@ -35,8 +37,11 @@ def whole(sent: Message, kept: Message | None) -> Message:
     return kept if list(map(_meant, sent.calls)) == list(map(_meant, calls.waiting(kept))) else sent
 
 
-def _meant(call: ToolCall) -> tuple[str, str, list[str]]:
-    return call.id, call.name, sorted(arguments.values(call.arguments))
+def _meant(call: ToolCall) -> tuple[str, str, str]:
+    try:
+        return call.id, call.name, json.dumps(json.loads(shallow(call.arguments or "{}")), sort_keys=True)
+    except ValueError:
+        return call.id, call.name, call.arguments
 
 
 def _key(user_id: int, agent: str, call_id: str) -> str:

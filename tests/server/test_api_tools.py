@@ -68,6 +68,14 @@ def test_a_reply_that_the_caller_has_edited_goes_to_the_model_as_edited(completi
     assert model.calls[1].heard[1:] == [("call", ("weather", {"at": "y"})), ("tool", "Sun")]
 
 
+def test_swapping_two_arguments_is_an_edit(completions, model):
+    model.will(calling("weather", {"from": "x", "to": "y"}))
+    (choice,) = completions.create(model="shopper", messages=ASKED, tools=[WEATHER]).choices
+    choice.message.tool_calls[0].function.arguments = '{"from": "y", "to": "x"}'
+    completions.create(model="shopper", messages=answering(choice, "Sun"), tools=[WEATHER])
+    assert model.calls[1].heard[1] == ("call", ("weather", {"from": "y", "to": "x"}))
+
+
 def test_what_was_kept_of_a_reply_is_no_other_persons(shop, sdk, completions, model):
     model.will(calling("calculator", {"expression": "20+1"}), calling("weather", id="b", index=1))
     (choice,) = completions.create(model="shopper", messages=ASKED, tools=[WEATHER]).choices
