@@ -1,8 +1,10 @@
 """A site with a million model calls. Linux only: `python -m tests.benchmarks.ledger [CALLS] [DAYS]`."""
 
+import sqlite3
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
@@ -39,6 +41,22 @@ talks = Conversation.objects.bulk_create(Conversation(owner=pick.choice(users)) 
 turns = Turn.objects.bulk_create(Turn.after(None, talk, Message("agent0"), "complete") for talk in talks)
 Feedback.objects.bulk_create(Feedback(turn=turn, agent="agent0", backend="lab", rating="up") for turn in turns)
 """
+OLD_TALKS = """
+from agents import Message, Text
+from chatapp.conversations.search import index
+from tests.benchmarks import corpus
+
+Conversation.objects.update(active_at="2000-01-01T00:00Z")
+for talk in Conversation.objects.all():
+    turns = [None]
+    for role in ("user", "assistant") * 5:
+        turns.append(Turn.after(turns[-1], talk, Message(role, (Text(corpus.words(40)),), role), "complete"))
+    index.add(index.entries(talk.owner_id, Turn.objects.bulk_create(turns[1:])))
+"""
+LEFT = """
+SELECT 1 FROM conversations_conversation WHERE active_at < '2001'
+UNION ALL SELECT 1 FROM usage_call WHERE at < date('now', '-32 days') LIMIT 1
+"""
 BUDGET = "prices.lab.large = { input = 3, output = 15 }\n"
 QUOTA = 'quotas.site = { period = "month", cost = 1000000 }'
 
@@ -56,6 +74,12 @@ def beside_a_reply(name, step, person, model):
         while not work.done():
             gaps += gaps_in_a_reply(person, model)
     print(f"{name}: {work.result():.0f} s. Gaps in a live reply: {smoothness(gaps)}")
+
+
+def wait_for_retention(site):
+    with closing(sqlite3.connect(site.data / "parley.sqlite3")) as database:
+        while database.execute(LEFT).fetchall():
+            time.sleep(1)
 
 
 def time_turn(name, person):
@@ -102,6 +126,11 @@ def main(calls="1000000", days="365"):
             beside_a_reply("Backup", lambda: site.manage("backup", "site.zip"), person, model)
             seconds = timed(lambda: Site(Path(other)).manage("restore", site.folder / "site.zip"))
             print(f"Restore of {(site.folder / 'site.zip').stat().st_size / 1e6:.0f} MB: {seconds:.0f} s")
+            site.shell(OLD_TALKS)
+            site.apply("site = { keep_conversations_days = 30, keep_usage_days = 31 }")
+            site.kill()  # Retention is applied at the start.
+            site.start()
+            beside_a_reply("Retention", lambda: wait_for_retention(site), person, model)
         finally:
             site.kill()
             model.close()
