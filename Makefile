@@ -6,7 +6,7 @@ KERNEL_ENV := .tools/semantic-kernel
 PEERS := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/parley-bench
 CHAINLIT ?= $(PEERS)/chainlit
 
-.PHONY: run run-semantic-kernel install install-semantic-kernel lint test test-postgres test-install test-semantic-kernel test-programs test-peers bench bench-framework bench-connectors bench-size bench-knowledge bench-api bench-ledger browser
+.PHONY: run run-semantic-kernel install install-semantic-kernel lint test test-postgres test-install test-semantic-kernel test-programs test-cluster test-faults test-peers bench bench-framework bench-connectors bench-size bench-knowledge bench-api bench-ledger bench-load browser
 
 run: $(UV)
 	$(UV) sync --frozen --inexact $(EXTRAS) --no-dev --compile-bytecode
@@ -25,7 +25,7 @@ lint: install
 	$(BIN)/python manage.py makemigrations --settings tests.settings --check --dry-run
 
 test: install browser
-	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal $(addprefix --ignore tests/,install peers programs semantic_kernel) $(ARGS)
+	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal $(addprefix --ignore tests/,cluster install peers programs semantic_kernel) $(ARGS)
 
 test-postgres: install
 	tests/with-postgres $(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal $(foreach name,pictures markdown documents test_doctor.py,--ignore-glob '*/$(name)') tests/chatapp tests/server $(ARGS)
@@ -44,8 +44,14 @@ test-semantic-kernel: install-semantic-kernel
 	$(KERNEL_ENV)/bin/mypy --config-file= --strict --follow-imports silent --cache-dir $(KERNEL_ENV)/mypy -p agents.connectors.semantic_kernel
 	$(KERNEL_ENV)/bin/pytest tests/semantic_kernel tests/contract tests/conformance/test_connectors.py -k semantic $(ARGS)
 
-test-programs: install .tools/ollama .tools/servers .tools/copilot .tools/ai-sdk
+test-programs: install .tools/ollama .tools/copilot .tools/ai-sdk
 	$(BIN)/pytest tests/programs $(ARGS)
+
+test-cluster: install browser .tools/cluster
+	$(BIN)/pytest -n 2 --dist loadgroup tests/cluster $(ARGS)
+
+test-faults: install .tools/cluster
+	$(BIN)/python -m tests.cluster.faults $(ARGS)
 
 test-peers: install
 	UV=$(abspath $(UV)) $(BIN)/pytest tests/peers $(ARGS)
@@ -78,6 +84,9 @@ bench-api: install
 bench-ledger: install
 	$(BIN)/python -m tests.benchmarks.ledger
 
+bench-load: install .tools/cluster
+	$(BIN)/python -m tests.benchmarks.load $(ARGS)
+
 # The system's Chromium if there is one or we may install it, and Playwright's otherwise.
 browser: install
 	@command -v chromium >/dev/null || command -v chromium-browser >/dev/null || \
@@ -87,8 +96,8 @@ browser: install
 .tools/ollama:
 	micromamba create --quiet --yes --prefix $(abspath $@) --override-channels --channel conda-forge 'ollama>=0.24=cpu*'
 
-.tools/servers:
-	micromamba create --quiet --yes --prefix $(abspath $@) --override-channels --channel conda-forge nginx redis-server
+.tools/cluster:
+	micromamba create --quiet --yes --prefix $(abspath $@) --override-channels --channel conda-forge nginx caddy postgresql redis-server minio-server docker-compose
 
 .tools/ai-sdk:
 	npm install --silent --no-package-lock --prefix $@ ai@7.1.25 @ai-sdk/openai-compatible@3.0.111 zod@4.7.3

@@ -1,6 +1,7 @@
 import os
 from typing import Any
 
+from django.conf import settings
 from django.core.asgi import get_asgi_application
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "chatapp.settings")
@@ -19,5 +20,9 @@ router = ProtocolTypeRouter({"http": http, "websocket": AuthMiddlewareStack(Chat
 
 async def application(scope: dict[str, Any], receive: Any, send: Any) -> None:
     await supervisor.ensure_started()  # Daphne has no lifespan events.
+    if scope["type"] == "http" and settings.IS_BEHIND_TLS:  # Unless the proxy's X-Forwarded-Proto says otherwise.
+        scope["scheme"] = "https"
+    if scope["path"] in ("/healthz", "/readyz"):  # A balancer asks by the node's address, which is no name of the site.
+        scope["headers"] = [(b"host", b"localhost")]
     is_for_api = scope["type"] == "http" and scope["path"].startswith(api.PREFIX)
     await (api.application if is_for_api else router)(scope, receive, send)

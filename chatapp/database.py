@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import threading
+import time
 from collections.abc import AsyncIterator, Callable, Coroutine, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, cast
@@ -13,6 +14,11 @@ from django.core.management import call_command
 from django.db import DEFAULT_DB_ALIAS, connection, connections
 from django.db.migrations.executor import MigrationExecutor
 from django.db.models import Field, Model
+
+from chatapp import postgres
+
+OUTAGE = (django.db.OperationalError, django.db.InterfaceError, django.db.InternalError)
+"""What a database raises that is locked, full or restarting, or has ended the session of a node that froze."""
 
 # SQLite has one writer at a time. Queuing for a thread is fair and prompt; queuing for its lock is neither.
 _writer = ThreadPoolExecutor(1, "writer")
@@ -34,6 +40,8 @@ def write_behind[*Args](step: Callable[[*Args], object], *args: *Args) -> None:
     def attempt() -> None:
         try:
             _run(None, step, args)
+        except OUTAGE as error:
+            logger.warning("%s did not reach the database: %s", step.__qualname__, error)
         except Exception:
             logger.exception("%s failed.", step.__qualname__)
 
@@ -75,11 +83,14 @@ def _hop[*Args, T](threads: ThreadPoolExecutor, step: Callable[[*Args], T], args
 
 
 def _run[*Args, T](loop: asyncio.AbstractEventLoop | None, step: Callable[[*Args], T], args: tuple[*Args]) -> T:
-    _caller.loop = loop
+    _caller.loop, last, _caller.began = loop, getattr(_caller, "began", 0), time.monotonic()
     try:
+        # These threads keep their connections, and the database may have been restarted since this one had work.
+        if _caller.began - last > 1 and connection.connection and not connection.is_usable():
+            connection.close()
         return step(*args)
     except django.db.Error:
-        connection.close()  # These threads keep their connections, so a broken one has to go.
+        connection.close()
         raise
 
 
@@ -96,6 +107,7 @@ def update(model: type[Model], pk: object, **values: object) -> None:
 
 def migrate() -> None:
     """Bring the schema up to date. Asking first is several times quicker than a `migrate` with nothing to do."""
-    executor = MigrationExecutor(connection)
-    if executor.migration_plan(executor.loader.graph.leaf_nodes()):
-        call_command("migrate", verbosity=0)
+    with postgres.migrating():
+        executor = MigrationExecutor(connection)
+        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+            call_command("migrate", verbosity=0)

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable
 from typing import Any
-from urllib.parse import unquote, urlsplit
+from urllib.parse import parse_qsl, unquote, urlsplit
 
 import environ
 
@@ -36,6 +36,30 @@ def database(url: str) -> dict[str, Any]:
     if urlsplit(url).scheme not in ("postgres", "postgresql", "psql", "pgsql", "sqlite"):
         raise ValueError
     return dict(environ.Env.db_url_config(url))
+
+
+def redis(url: str) -> str:
+    if urlsplit(url).scheme not in ("redis", "rediss", "unix") or urlsplit(url).port == 0:
+        raise ValueError
+    return url
+
+
+def bucket(url: str) -> dict[str, Any]:
+    """It has to hold the key, or the SDK would look for one in the environment and at the cloud's metadata address."""
+    parts = urlsplit(url)
+    name, _, folder = parts.path.strip("/").partition("/")
+    query = dict(parse_qsl(parts.query))
+    is_whole = parts.hostname and parts.port != 0 and parts.username and parts.password and name
+    if parts.scheme not in ("http", "https") or not is_whole or query.keys() - {"region"}:
+        raise ValueError
+    return {
+        "endpoint_url": f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}",
+        "access_key": unquote(parts.username or ""),
+        "secret_key": unquote(parts.password or ""),
+        "bucket_name": name,
+        "location": unquote(folder),
+        "region_name": query.get("region", "us-east-1"),
+    }
 
 
 def mailers(url: str) -> dict[str, Any]:

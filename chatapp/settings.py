@@ -8,10 +8,11 @@ from urllib.parse import urlsplit
 
 import django
 import environ
+from django.conf import global_settings
 from django.utils.csp import CSP
 
 from agents.storage import data_dir
-from chatapp import environment, secret_key
+from chatapp import environment, postgres, secret_key
 
 env = environ.Env()
 
@@ -30,8 +31,11 @@ PUBLIC_URL = environment.read("PARLEY_URL", environment.public_url, "https://cha
 _public = urlsplit(PUBLIC_URL)
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *filter(None, [_public.hostname])]
 CSRF_TRUSTED_ORIGINS = [PUBLIC_URL] if PUBLIC_URL else []
-SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _public.scheme == "https"
-ALLAUTH_TRUSTED_PROXY_COUNT = environment.read("PARLEY_PROXIES", int, "1", 0)
+IS_BEHIND_TLS = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = _public.scheme == "https"
+SECURE_SSL_HOST = _public.netloc
+SECURE_HSTS_SECONDS = 365 * 24 * 3600 * IS_BEHIND_TLS
+SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https") if IS_BEHIND_TLS else None
+ALLAUTH_TRUSTED_PROXY_COUNT = environment.read("PARLEY_PROXIES", int, "1", int(IS_BEHIND_TLS))
 
 # The project
 
@@ -105,6 +109,13 @@ TIME_ZONE = environment.read("PARLEY_TIME_ZONE", environment.zone, "Europe/Berli
 # Storage
 
 MEDIA_ROOT = DATA_DIR / "files"
+BUCKET: dict[str, Any] = environment.read(
+    "STORAGE_URL", environment.bucket, "https://key-id:password@s3.example.com/bucket?region=eu-west-1", {}
+)
+if BUCKET:
+    STORAGES = {**global_settings.STORAGES, "default": {"BACKEND": "chatapp.bucket.Bucket", "OPTIONS": BUCKET}}
+    if SECRET_KEY_FILE:
+        raise SystemExit("STORAGE_URL needs PARLEY_SECRET_KEY too, or each node would make a key of its own.")
 _database: dict[str, Any] = {"ENGINE": "django.db.backends.sqlite3", "NAME": DATA_DIR / "parley.sqlite3"}
 DATABASES = {
     "default": environment.read("DATABASE_URL", environment.database, "postgres://user:password@host/parley", _database)
@@ -115,7 +126,7 @@ if DATABASES["default"]["ENGINE"] == _database["ENGINE"]:
     _options.update(transaction_mode="IMMEDIATE", timeout=30)
     _options["init_command"] = "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON"
 else:
-    _options.setdefault("pool", {"min_size": 1, "max_size": 24})
+    _options.update(postgres.options() | _options)
 TASKS = {"default": {"BACKEND": "django_tasks_db.DatabaseBackend"}}
 CHANNEL_LAYERS: dict[str, Any] = {"default": {"BACKEND": "chatapp.runs.layer.LocalLayer"}}
 # The API's replies are apart, so that they cannot crowd out the counts of failed sign-ins.
@@ -124,13 +135,10 @@ CACHES: dict[str, Any] = {
     "default": {**_memory, "OPTIONS": {"MAX_ENTRIES": 100_000}},
     "replies": {**_memory, "LOCATION": "replies", "OPTIONS": {"MAX_ENTRIES": 500}},
 }
-if REDIS_URL := env.str("REDIS_URL", ""):
-    # The other layer of channels_redis fails after 5 s without a message.
-    _layer = "channels_redis.pubsub.RedisPubSubChannelLayer"
-    CHANNEL_LAYERS = {"default": {"BACKEND": _layer, "CONFIG": {"hosts": [REDIS_URL]}}}
-    CACHES = {
-        name: {"BACKEND": "django.core.cache.backends.redis.RedisCache", "LOCATION": REDIS_URL} for name in CACHES
-    }
+if REDIS_URL := environment.read("REDIS_URL", environment.redis, "redis://:password@host:6379/0", ""):
+    CHANNEL_LAYERS = {"default": {"BACKEND": "chatapp.runs.relay.RelayedLayer", "CONFIG": {"url": REDIS_URL}}}
+    _redis = {"BACKEND": "django.core.cache.backends.redis.RedisCache", "LOCATION": REDIS_URL}
+    CACHES = {name: {**_redis, "OPTIONS": {"socket_timeout": 3, "socket_connect_timeout": 3}} for name in CACHES}
 
 # The URL changes with the files, so browsers may keep them for ever, and there is no collectstatic step.
 _assets = sorted((Path(__file__).parent / "static").rglob("*.*"))
@@ -173,7 +181,6 @@ MAILERS: dict[str, Any] = environment.read(
 )
 if MAILERS and not PUBLIC_URL:
     raise SystemExit("EMAIL_URL needs PARLEY_URL too, for the links that are sent.")
-SILENCED_SYSTEM_CHECKS = ["mail.W001"]  # A site need have no mailer.
 DEFAULT_FROM_EMAIL = env.str("PARLEY_MAIL_FROM", "") or f"Parley <parley@{_public.hostname}>"
 
 SECURE_CSP = {
@@ -188,12 +195,23 @@ SECURE_CSP = {
     "frame-ancestors": [CSP.NONE],
 }
 
+# A site need have no mailer, and whether other sites of its domain must use TLS is not for Parley to say.
+SILENCED_SYSTEM_CHECKS = ["mail.W001", "security.W005", "security.W021"]
+
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
-    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "formatters": {
+        "json": {"()": "chatapp.logs.Formatter"},
+        "plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"},
+    },
+    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "plain" if DEBUG else "json"}},
     "root": {"handlers": ["console"], "level": "WARNING"},
-    # A refused request is logged with its path, and the path of the setup link is a secret.
-    "loggers": {"django": {"handlers": [], "level": "ERROR"}, "parley.runs": {"level": "INFO"}},
+    "loggers": {
+        "django": {"handlers": [], "level": "ERROR"},  # Or anyone could fill the log with pages that are not there.
+        "channels_redis": {"level": "CRITICAL"},  # These two would repeat an outage that is logged already.
+        "psycopg.pool": {"level": "ERROR"},
+        "chatapp": {"level": "INFO"},
+        "parley.runs": {"level": "INFO"},
+    },
 }

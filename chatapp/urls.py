@@ -5,13 +5,8 @@ from django.templatetags.static import static
 from django.urls import include, path
 from django.views.decorators.cache import cache_control
 
-from chatapp.operations import probe
+from chatapp.operations import health, probe
 from chatapp.usage import views as usage
-
-
-@login_not_required
-async def healthz(request: HttpRequest) -> HttpResponse:
-    return HttpResponse("ok", content_type="text/plain")
 
 
 @login_not_required  # Browsers ask for it without cookies.
@@ -39,7 +34,8 @@ urlpatterns = [
     path("settings/usage/", usage.own, name="usage"),
     path("details/", include("chatapp.inspector.urls")),
     path("admin/", admin.site.urls),
-    path("healthz", healthz),
+    path("healthz", health.alive),
+    path("readyz", health.ready),
     path("healthz/probe/<str:token>/", probe.answer, name="probe"),
     path("manifest.json", manifest, name="manifest"),
 ]

@@ -96,7 +96,7 @@ def site(shared_site, model):
     """A running site with three agents. Each test has people of its own on it."""
     before = len(shared_site.log)
     yield shared_site
-    assert "Traceback" not in shared_site.log[before:]
+    assert "traceback" not in shared_site.log[before:].lower()
 
 
 @pytest.fixture(scope="session")
@@ -116,7 +116,7 @@ def shop(shared_shop, model):
     """A running site whose agent `shopper` has tools, some of them on the MCP server `shop.mcp`."""
     shared_shop.mcp.record.write_text("")
     yield shared_shop
-    assert "Traceback" not in shared_shop.log
+    assert "traceback" not in shared_shop.log.lower()
 
 
 @pytest.fixture(scope="session")
@@ -131,7 +131,7 @@ def shared_crew(tmp_path_factory, model_service):
 def crew(shared_crew, model):
     """A running site with a team of each mode, and agents that have a memory, a collection, a queue and a quota."""
     yield shared_crew
-    assert "Traceback" not in shared_crew.log
+    assert "traceback" not in shared_crew.log.lower()
 
 
 @pytest.fixture

@@ -171,6 +171,8 @@ class Person:
         token = uuid4().hex
         self.cookies = {"sessionid": self.session, "csrftoken": token}
         self.headers = {"Cookie": f"sessionid={self.session}; csrftoken={token}", "X-CSRFToken": token}
+        if origin := self.site.env.get("PARLEY_URL"):
+            self.headers["Origin"] = origin.rstrip("/")
 
     def request(self, method, path, **options):
         return self.site.request(method, path, headers=self.headers, **options)
@@ -188,6 +190,7 @@ class Site:
     def __init__(self, folder, command=(sys.executable, PROJECT / "manage.py"), **env):
         self.folder, self.data, self.port = folder, folder / "data", 0
         self._command, self._process, self._spare = list(command), None, {False: [], True: []}
+        self.earlier_logs = ""
         self._http = httpx2.Client(trust_env=False, timeout=60, headers={"Connection": "close"})
         self.env = {name: value for name, value in os.environ.items() if not name.startswith(("DJANGO_", "OTEL_"))}
         self.env |= {"PARLEY_DATA_DIR": str(self.data), "DATABASE_URL": _new_database(), **env}
@@ -232,10 +235,18 @@ class Site:
             (self.data / "parley.sqlite3").touch(0o600)
             (self.data / "parley.sqlite3").write_bytes(_migrated(on_sqlite=True))
 
-    def start(self):
-        with (self.folder / "serve.log").open("w") as log:
-            command = [*self._command, "serve", "--port", str(self.port)]
+    def start(self, *options):
+        self.launch(*options)
+        return self.listening()
+
+    def launch(self, *options):
+        if (path := self.folder / "serve.log").exists():
+            self.earlier_logs += self.log
+        with path.open("w") as log:
+            command = [*self._command, "serve", "--port", str(self.port), *options]
             self._process = subprocess.Popen(command, env=self.env, cwd=self.folder, stdout=log, stderr=log)
+
+    def listening(self):
         eventually(lambda: "Parley is at" in self.log or self._process.poll() is not None, timeout=90)
         assert self._process.poll() is None, self.log
         self.port = self.port or int(re.search(r":(\d+)/", self.log)[1])
@@ -249,7 +260,10 @@ class Site:
     def signal(self, number):
         """The exit status after this signal."""
         self._process.send_signal(number)
-        return self._process.wait(30)
+        return self.ended()
+
+    def ended(self):
+        return self._process.wait(60)
 
     def request(self, method, path, **options):
         self._http.cookies.clear()

@@ -59,4 +59,4 @@ class Log(Layer, frozen=True):
         }
         if self.content:
             line |= {"question": "\n\n".join(message.text for message in request.messages), "answer": reply.text}
-        logger.info("%s", json.dumps(line))
+        logger.info("%s", json.dumps(line), extra={"fields": line})

@@ -7,11 +7,12 @@ from typing import Any
 
 from django.contrib.auth.models import User
 
-from chatapp import database
+from chatapp import bodies, database
 from chatapp.api import access
 from chatapp.api.completions import complete
 from chatapp.api.errors import ApiError, explained
 from chatapp.api.response import Response, Send
+from chatapp.runs import node
 
 Receive = Callable[[], Awaitable[dict[str, Any]]]
 
@@ -26,9 +27,14 @@ async def application(scope: dict[str, Any], receive: Receive, send: Send) -> No
     response, user = Response(send), None
     try:
         route, slug = _route(scope)
-        user = await database.read(access.caller, dict(scope["headers"]).get(b"authorization", b"").decode("latin-1"))
+        headers = dict(scope["headers"])
+        user = await database.read(access.caller, headers.get(b"authorization", b"").decode("latin-1"))
         if route == "chat/completions":
-            await _complete(user, receive, response)
+            with bodies.room(user.pk, int(headers.get(b"content-length", 0))) as fits:
+                if not fits:
+                    problem = f"Your requests can have {bodies.MAX_BYTES // 10**6} MB at once."
+                    raise ApiError(problem, status=429, code="too_many_requests", wait=1)
+                await _complete(user, receive, response)
         elif slug:
             await response.json(await database.read(access.model, user, slug))
         else:
@@ -49,6 +55,8 @@ def _route(scope: dict[str, Any]) -> tuple[str, str]:
 
 async def _complete(user: User, receive: Receive, response: Response) -> None:
     """A caller that hangs up stops the run."""
+    if node.draining.is_set():
+        raise ApiError("This node is restarting. Send the request again.", status=503, code="restarting")
     if _under_way[user.pk] >= MAX_AT_ONCE:
         raise ApiError(f"You can have {MAX_AT_ONCE} requests at once.", status=429, code="too_many_requests", wait=1)
     _under_way[user.pk] += 1

@@ -44,7 +44,7 @@ class ApiError(Exception):
     @property
     def headers(self) -> dict[str, str]:
         """The SDKs would repeat a request that the agent has retried already, and whose tools may have run."""
-        headers = {} if self.code == "too_many_requests" else {"x-should-retry": "false"}
+        headers = {} if self.code in ("too_many_requests", "restarting") else {"x-should-retry": "false"}
         headers |= {"retry-after": str(math.ceil(self.wait))} if self.wait else {}
         return headers | ({"www-authenticate": "Bearer"} if self.status == 401 else {})
 

@@ -6,8 +6,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
-from django.db import connection, transaction
+from django.db import transaction
 
+from chatapp import postgres
 from chatapp.audit.models import Action, Event
 
 State = Mapping[str, Mapping[str, Any]]
@@ -30,9 +31,8 @@ class Hidden:
 def recording(actor: str, state: Callable[[], State]) -> Iterator[None]:
     """A transaction whose changes to the state are this actor's."""
     with transaction.atomic():
-        if connection.vendor == "postgresql":  # Two at once would each be credited with the other's changes.
-            with connection.cursor() as cursor:
-                cursor.execute("SELECT pg_advisory_xact_lock(%s)", [_LOCK])
+        postgres.lock(_LOCK)  # Two at once would each be credited with the other's changes.
+        postgres.allow_idling()
         before = state()
         yield
         Event.objects.bulk_create(_events(actor, before, state()))

@@ -11,7 +11,7 @@ from django.dispatch import receiver
 from django.utils import timezone
 
 from agents.registry import connectors
-from chatapp.conversations.models import Attachment, Conversation, RemoteLink, Turn
+from chatapp.conversations.models import Attachment, Conversation, RemoteLink, Turn, discard
 
 LOCK_PATIENCE_MS = 100
 SLICE = 200
@@ -37,7 +37,7 @@ def erase_some() -> bool:
 
 @receiver(post_delete, sender=Attachment)
 def delete_file(instance: Attachment, **kwargs: Any) -> None:
-    transaction.on_commit(instance.delete_files, robust=True)
+    discard(instance.file, instance.reading)
 
 
 @receiver(post_delete, sender=RemoteLink)

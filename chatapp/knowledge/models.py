@@ -1,7 +1,6 @@
 import unicodedata
 from collections.abc import Iterable
 from datetime import timedelta
-from functools import partial
 from hashlib import sha256
 from typing import Any, Self
 from uuid import uuid4
@@ -18,6 +17,7 @@ from django.utils.translation import gettext_lazy as _
 
 from chatapp.catalog.models import Collection
 from chatapp.conversations.erasure import scrub_soon
+from chatapp.conversations.models import discard
 from chatapp.documents import Passage
 
 LEASE = timedelta(seconds=15)
@@ -144,7 +144,7 @@ _decoder = msgspec.msgpack.Decoder(list[tuple[Passage, bytes]])
 
 @receiver(post_delete, sender=Document)
 def delete_file(instance: Document, **kwargs: Any) -> None:
-    transaction.on_commit(partial(instance.file.delete, save=False), robust=True)
+    discard(instance.file)
     scrub_soon()
 
 

@@ -13,7 +13,7 @@ MANIFEST = "manifest.json"
 KEYS = "secret-key"
 TABLES, FILES, DATA = "tables/", "files/", "data/"
 
-FOLDERS = ("locale", "copilot/session-state", "imports")
+FOLDERS = ("locale", "copilot/session-state")
 """What else of the data folder it holds. The built-in models can be downloaded again."""
 
 

@@ -11,7 +11,7 @@ from django.utils.translation import gettext as _
 from chatapp import database
 from chatapp.conversations import branches
 from chatapp.conversations.models import Conversation, Turn
-from chatapp.runs import groups
+from chatapp.runs import allowance, groups, node
 from chatapp.runs.models import Run
 from chatapp.runs.opening import Opening, open_run
 from chatapp.runs.protocol import (
@@ -21,6 +21,7 @@ from chatapp.runs.protocol import (
     Decide,
     Follow,
     Frame,
+    Later,
     Malformed,
     Receipt,
     Refused,
@@ -33,13 +34,27 @@ from chatapp.runs.runner import Runner
 from chatapp.runs.snapshots import catch_up
 
 logger = logging.getLogger(__name__)
+starting: set[asyncio.Task[Frame]] = set()
 
 
 async def execute(user: User, command: Command) -> Frame:
+    try:
+        allowance.charge(user.pk, answer := await _execute(user, command))
+    except database.OUTAGE as error:
+        logger.warning("A command is waiting for the database: %s", error)
+        return Later(_("The server cannot use its database just now. Trying again; nothing you type is lost."))
+    return answer
+
+
+async def _execute(user: User, command: Command) -> Frame:
     match command:
+        case Send() | Retry() | Decide() if node.draining.is_set():
+            return Later()
         case Send() | Retry() | Decide():
+            starting.add(task := asyncio.create_task(_start(user, command)))
+            task.add_done_callback(starting.discard)
             # A caller that hangs up between the commit and the start must not leave a run that nobody writes.
-            return await asyncio.shield(_start(user, command))
+            return await asyncio.shield(task)
         case Stop():
             return await _stop(user, command)
         case Switch():
@@ -55,6 +70,8 @@ async def execute(user: User, command: Command) -> Frame:
 async def _start(user: User, command: Send | Retry | Decide) -> Frame:
     try:
         outcome = await database.write(open_run, user, command)
+    except database.OUTAGE:  # A commit can succeed and still fail to say so.
+        raise
     except DatabaseError:
         logger.exception("A message could not be stored.")
         return Refused(_("The server could not store your message. Try again in a moment."), command.id)

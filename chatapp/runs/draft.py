@@ -6,8 +6,9 @@ from collections.abc import Callable, Sequence
 from contextlib import aclosing
 
 from django.template.loader import render_to_string
+from django.utils.translation import gettext_noop
 
-from agents import Part, Stream, Text, Thought, ToolCall, Update, fold
+from agents import Notice, Part, Stream, Text, Thought, ToolCall, Update, fold
 from agents.circumstances import Context
 from agents.ledger import Ledger
 from agents.teams.team import BESIDE
@@ -21,6 +22,7 @@ from chatapp.runs.outcome import outcome
 from chatapp.runs.protocol import Grew
 
 MAX_REPLY_CHARACTERS = 1_000_000
+MAX_REPLY_HOURS = 2
 
 logger = logging.getLogger(__name__)
 
@@ -35,7 +37,7 @@ class Draft:
         self._awaiting_commit: list[asyncio.Event] = []
         self._name = reply.message.name
         context = Context(reply=reply.message, ledger=Ledger(self._store_at_once), trace=self._trace)
-        self._reading = asyncio.create_task(self._read(lambda: stream(context)))
+        self._reading = asyncio.create_task(self._read_in_time(lambda: stream(context)))
         self._reading.add_done_callback(lambda _: due.set())
 
     @property
@@ -77,6 +79,17 @@ class Draft:
         except Exception:  # A layer from another package may have passed on anything. The reply matters more.
             logger.exception("A reply is stored without its trace.")
             return None
+
+    async def _read_in_time(self, open_stream: Callable[[], Stream]) -> Status:
+        """A backend that keeps its connection alive, or says a word now and then, would hold a run for ever."""
+        try:
+            async with asyncio.timeout(MAX_REPLY_HOURS * 3600) as deadline:
+                return await self._read(open_stream)
+        except TimeoutError:
+            if not deadline.expired():
+                raise
+        self.pending.append(Notice(gettext_noop("This reply took too long, and was ended.")))
+        return Status.TRUNCATED
 
     async def _read(self, open_stream: Callable[[], Stream]) -> Status:
         spoken, length = False, 0

@@ -10,19 +10,23 @@ NODES = "nodes"
 
 
 def of_user(user_id: int) -> str:
-    """Every socket of one user. There is no wider group, so no event can reach anyone else."""
+    """Every socket of one user. No socket joins a group without its user's id, so no event can reach anyone else."""
     return f"user.{user_id}"
 
 
-async def publish(user_id: int, conversation_id: UUID, event: Frame, to_others: Frame | None = None) -> None:
-    """Send an event to the pages that follow its conversation, and perhaps other news to the user's other pages."""
-    frames = {"frame": event.to_json(), "to_others": to_others and to_others.to_json()}
-    message = {"type": "conversation.event", "conversation": conversation_id.hex, **frames}
-    await get_channel_layer().group_send(of_user(user_id), message)
+def of_conversation(user_id: int, conversation_id: UUID) -> str:
+    return f"{of_user(user_id)}.{conversation_id.hex}"
 
 
-async def tell(user_id: int, news: Frame) -> None:
-    await get_channel_layer().group_send(of_user(user_id), {"type": "news", "frame": news.to_json()})
+async def publish(user_id: int, conversation_id: UUID, event: Frame) -> None:
+    """To the pages that follow a conversation."""
+    group = of_conversation(user_id, conversation_id)
+    await get_channel_layer().group_send(group, {"type": "event", "group": group, "frame": event.to_json()})
+
+
+async def tell(user_id: int, news: Frame, but_followers_of: UUID | None = None) -> None:
+    excepted = of_conversation(user_id, but_followers_of) if but_followers_of else None
+    await get_channel_layer().group_send(of_user(user_id), {"type": "news", "but": excepted, "frame": news.to_json()})
 
 
 async def request_stop(run_id: int) -> None:

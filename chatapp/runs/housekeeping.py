@@ -1,6 +1,7 @@
 """What a serving process tidies, in slices between which live replies can commit."""
 
 import asyncio
+import logging
 import os
 import subprocess
 import sys
@@ -15,13 +16,13 @@ from django_tasks_db.models import DBTaskResult
 
 from chatapp import database
 from chatapp.conversations import erasure
-from chatapp.conversations.models import Attachment, Conversation
+from chatapp.conversations.models import Attachment, Conversation, remove_discarded
 from chatapp.conversations.search import index
 from chatapp.knowledge import shelves
 from chatapp.knowledge.models import Document
 from chatapp.knowledge.tasks import index_soon
 from chatapp.personal import closing
-from chatapp.runs import groups, retention
+from chatapp.runs import groups, node, retention
 from chatapp.runs.protocol import Relisted
 from chatapp.transfer import tasks
 from chatapp.transfer.models import Import
@@ -30,12 +31,22 @@ from chatapp.usage.models import Hold
 REST_AFTER_SCRUB = 30
 """A scrub rewrites the whole search index, so the next waits this many times as long as that took."""
 
+logger = logging.getLogger(__name__)
+
 
 async def erase_expired() -> None:
     if await database.read(Conversation.stored.filter(expires_at__lte=timezone.now()).exists):
         await _in_slices(erasure.erase_some)
     if await database.read(closing.emptied().exists):
         await database.write(closing.emptied().delete)
+
+
+async def remove_files() -> None:
+    try:
+        await database.read(remove_discarded)
+    except OSError as error:
+        logger.warning("A deleted file is still in storage, and will be tried again: %s", error)
+        await asyncio.sleep(10)
 
 
 async def scrub() -> None:
@@ -68,7 +79,7 @@ async def run_tasks() -> None:
     """The worker is a process that lives while there is work. In a thread, an import would contend for the GIL."""
     if await database.read(Document.objects.due().exists):
         await database.write(index_soon)
-    if await database.read(DBTaskResult.objects.ready().exists):
+    if await database.read(DBTaskResult.objects.ready().exists) and not node.draining.is_set():
         # It starts in this folder, since paths in the environment may be relative, but imports nothing from here.
         command, root = [sys.executable, "-P", "-m", "chatapp.worker"], str(Path(__file__).parents[2])
         env = os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, [root, os.environ.get("PYTHONPATH")]))}

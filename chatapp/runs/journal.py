@@ -55,9 +55,9 @@ def store(entries: list[Entry]) -> list[bool]:
     """Whether each entry is now stored. One run never fails another's words."""
     try:
         Entry.objects.bulk_create(entries)
-    except IntegrityError:  # A run was interrupted, or its conversation deleted.
+    except IntegrityError:  # A run was interrupted or deleted, or a commit that seemed to fail did not.
         if len(entries) == 1:
-            return [False]
+            return [Entry.objects.filter(run=entries[0].run_id, seq=entries[0].seq).exists()]
         return [store([Entry(run_id=e.run_id, seq=e.seq, reply_id=e.reply_id, updates=e.updates)])[0] for e in entries]
     return [True] * len(entries)
 

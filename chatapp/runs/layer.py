@@ -44,5 +44,11 @@ class LocalLayer(BaseChannelLayer):  # type: ignore[misc]
         for queue in self._groups.get(group, {}).values():
             queue.put_nowait(message)
 
+    async def relay(self) -> None:
+        """Exchange events with the other nodes, for as long as there may be any."""
+
+    async def sent(self) -> None:
+        """Wait until the other nodes have been sent every event so far."""
+
     def _queue(self, channel: str) -> asyncio.Queue[Event]:
         return self._queues.get(channel) or self._queues.setdefault(channel, asyncio.Queue())

@@ -1,7 +1,6 @@
 """A run is the writing of a reply, or of a team's replies. Its rows exist only for as long as that takes."""
 
 import os
-import socket
 from collections import defaultdict
 from collections.abc import Iterable
 from datetime import datetime, timedelta
@@ -9,7 +8,7 @@ from typing import Self
 from uuid import UUID
 
 import msgspec
-from django.db import models, transaction
+from django.db import connection, models, transaction
 from django.utils import timezone
 
 from agents import Update, calls, fold
@@ -20,7 +19,6 @@ from chatapp.runs.ending import Ending, search_entries
 from chatapp.usage import interrupted
 
 LEASE = timedelta(seconds=15)
-HOST = socket.gethostname()
 
 
 def lease_end() -> datetime:
@@ -32,9 +30,12 @@ class RunQuerySet(models.QuerySet["Run"]):
         return self.filter(expires_at__lt=timezone.now())
 
     def left_behind(self) -> Self:
-        """Runs of this machine's dead processes, which need not wait for their leases. Ask before starting any."""
-        pids = set(self.filter(host=HOST).values_list("pid", flat=True))
-        return self.filter(host=HOST, pid__in=[pid for pid in pids if pid == os.getpid() or not _is_alive(pid)])
+        """Runs of dead processes, which need not wait for their leases. Ask before starting any.
+
+        Only with SQLite are all processes known to be this machine's. Containers can share a name and their ids.
+        """
+        pids = set(self.values_list("pid", flat=True)) if connection.vendor == "sqlite" else ()
+        return self.filter(pid__in=[pid for pid in pids if pid == os.getpid() or not _is_alive(pid)])
 
 
 class Run(models.Model):
@@ -42,7 +43,7 @@ class Run(models.Model):
     since = models.DateTimeField(
         help_text="The time of its first reply. A Stop that names an older one is out of date."
     )
-    host = models.CharField(max_length=255)
+    user_id = models.BigIntegerField()
     pid = models.PositiveIntegerField()
     expires_at = models.DateTimeField(default=lease_end)
     stop_requested = models.BooleanField(default=False)
@@ -54,9 +55,16 @@ class Run(models.Model):
 
     @classmethod
     def begin(cls, reply: Turn) -> Self:
+        user_id = reply.conversation.owner_id
         return cls.objects.create(
-            conversation_id=reply.conversation_id, since=reply.message.time, host=HOST, pid=os.getpid()
+            conversation_id=reply.conversation_id, since=reply.message.time, user_id=user_id, pid=os.getpid()
         )
+
+    @classmethod
+    def count_of(cls, user_id: int) -> int:
+        with connection.cursor() as cursor:  # Each first word waits for this, and the ORM would take ten times as long.
+            cursor.execute(f"SELECT COUNT(*) FROM {cls._meta.db_table} WHERE user_id = %s", [user_id])
+            return int(cursor.fetchone()[0])
 
     @transaction.atomic
     def end(self, ending: Ending, *, goes_on: bool = False) -> bool:
@@ -74,19 +82,21 @@ class Run(models.Model):
         return True
 
     @transaction.atomic
-    def interrupt(self) -> None:
-        """End a run whose process is gone, with every word that it had stored."""
+    def interrupt(self, *, is_own: bool = False) -> bool:
+        """End a run whose process is gone or going, with all its stored words. False if another has, or is at it."""
         # The lock makes a writer that is only slow fail, where it might add words that this fold would miss.
-        if not Run.objects.select_for_update().filter(pk=self.pk).exists():
-            return
+        if not Run.objects.select_for_update(skip_locked=True).filter(pk=self.pk).exists():
+            return False
         conversation = Conversation.stored.select_related("leaf").get(pk=self.conversation_id)
         updates, seq = read_journal(conversation.pk)
         for reply in branches.abreast(conversation.leaf) if conversation.leaf else ():
             if reply.status == Status.STREAMING:
-                interrupted.post(conversation.owner_id, reply, updates[reply.pk])
+                if not is_own:  # This process records its calls itself.
+                    interrupted.post(conversation.owner_id, reply, updates[reply.pk])
                 reply.message, reply.status = calls.close(fold(reply.message, updates[reply.pk])), Status.INTERRUPTED
                 Ending(reply, max(seq, conversation.seq) + 1, search_entries(reply)).store()
         Run(pk=self.pk).delete()
+        return True
 
 
 class Entry(models.Model):

@@ -30,6 +30,9 @@ from chatapp.usage import rules
 from chatapp.usage.meter import Meter
 from chatapp.usage.quotas import QuotaError
 
+MAX_RUNS = 20
+"""Of one person."""
+
 _LOCKING = Conversation.stored.select_for_update(of=["self"]).select_related("leaf")
 
 
@@ -149,6 +152,9 @@ def _begin(
     replies: list[Turn],
     shown: list[Turn],
 ) -> Opening:
+    if Run.count_of(user.pk) >= MAX_RUNS:
+        problem = _("You can have %(count)d replies written at once. Wait for one to end, or stop it.")
+        raise RefusalError(problem % {"count": MAX_RUNS})
     conversation, now = replies[0].conversation, timezone.now()
     seq, conversation.active_at = conversation.seq + 1, now
     values: dict[str, object] = {"leaf": shown[-1].pk, "agent": picked, "seq": seq, "active_at": now}
@@ -183,6 +189,8 @@ def _conversation(user: User, command: Send | Retry | Decide) -> Conversation:
     for conversation in _LOCKING.filter(pk=command.conversation):
         if conversation.owner_id != user.pk or conversation.is_deleted:
             break
+        if conversation.leaf_id and not conversation.leaf:  # It changed during the wait for the lock, after the join.
+            return _conversation(user, command)
         if branches.is_live(conversation.leaf):
             raise RefusalError(_("A reply is still being written."), busy=True)
         return conversation

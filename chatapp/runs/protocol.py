@@ -129,6 +129,12 @@ class Refused(Frame):
     """It can be sent again once the reply that is being written has ended."""
 
 
+class Later(Frame):
+    """It may or may not have been done. The page sends it again in a moment, and meanwhile shows the `message`."""
+
+    message: str = ""
+
+
 class Current(Frame):
     """There is nothing to catch up on."""
 

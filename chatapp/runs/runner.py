@@ -5,8 +5,6 @@ import logging
 from collections.abc import Awaitable, Callable
 from functools import partial
 
-from django.db import OperationalError
-
 from agents import Stream, Team
 from agents.circumstances import Context
 from chatapp import database
@@ -38,10 +36,18 @@ class Runner:
         self._delivering = asyncio.create_task(self._deliver())
         live[opening.run.pk] = self
 
+    @property
+    def group(self) -> str:
+        return groups.of_conversation(self._opening.user.pk, self._opening.conversation.pk)
+
     def stop(self) -> None:
         self._is_stopped = True
         for draft in self._drafts:
             draft.stop()
+
+    async def stopped(self) -> None:
+        self.stop()
+        await self._delivering
 
     def _draft(self, reply: Turn) -> Draft:
         return Draft(reply, self._stream, self._due, staff=self._opening.user.is_staff)
@@ -56,7 +62,8 @@ class Runner:
         try:
             event, conversation_id = opening.event, opening.conversation.pk
             event.html = event.html or await asyncio.to_thread(html_of, opening.turns, opening.user)
-            await groups.publish(opening.user.pk, conversation_id, event, Listed(conversation_id, event.row))
+            await groups.publish(opening.user.pk, conversation_id, event)
+            await groups.tell(opening.user.pk, Listed(conversation_id, event.row), conversation_id)
             while self._drafts and await self._due.wait():
                 self._due.clear()
                 for draft in self._drafts.copy():
@@ -122,12 +129,17 @@ class Runner:
         await groups.publish(self._opening.user.pk, self._opening.conversation.pk, event)
 
 
+def stop(run_id: int) -> None:
+    if running := live.get(run_id):
+        running.stop()
+
+
 async def _persistently(store: Callable[[], Awaitable[bool]]) -> bool:
     """A database that is locked, full or restarting only delays a reply. Nothing is shown until it is stored."""
     for _ in range(STORE_RETRIES):
         try:
             return await store()
-        except OperationalError as error:
+        except database.OUTAGE as error:
             logger.warning("A reply is waiting for the database: %s", error)
             await asyncio.sleep(1)
     return await store()

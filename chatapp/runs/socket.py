@@ -1,6 +1,7 @@
 """The websocket of one page. It follows one conversation."""
 
 import secrets
+from collections import Counter
 from typing import Any
 
 from channels.consumer import get_handler_name
@@ -10,18 +11,24 @@ from django.http.request import split_domain_port, validate_host
 
 from chatapp import database
 from chatapp.accounts.credentials import Credentials, still_valid
-from chatapp.runs import commands, groups, protocol
+from chatapp.runs import allowance, commands, groups, protocol
 from chatapp.runs.protocol import Follow, Receipt
 
 RECEIPT_EVERY = 256 * 1024
 MAX_UNREAD = 32 * 1024 * 1024
+"""In all of a person's pages."""
+MAX_PAGES = 100
+"""Of one person. Any more have to poll."""
 
 connected: dict[ChatSocket, Credentials] = {}
+_pages: Counter[int] = Counter()
+_unread: Counter[int] = Counter()
 
 
 class ChatSocket(AsyncWebsocketConsumer):  # type: ignore[misc]
-    _following = ""
-    _unread = 0
+    following = ""
+    """The group of its conversation."""
+    _is_counted, _unread = False, 0
     _receipt: tuple[str, int] | None = None
 
     async def dispatch(self, message: dict[str, Any]) -> None:
@@ -29,67 +36,92 @@ class ChatSocket(AsyncWebsocketConsumer):  # type: ignore[misc]
         await getattr(self, get_handler_name(message))(message)
 
     async def connect(self) -> None:
-        self.user = self.scope["user"]
-        if self.scope["path"] != "/socket" or not self.user.is_authenticated or not _is_our_page(self.scope):
+        self.user = user = self.scope["user"]
+        is_ours = self.scope["path"] == "/socket" and user.is_authenticated and _is_our_page(self.scope)
+        if not is_ours or _pages[user.pk] >= MAX_PAGES or allowance.refusal(user.pk):
             await self.close()
             return
-        # Joining before any snapshot is read means that no event can fall between the two.
-        await self.channel_layer.group_add(groups.of_user(self.user.pk), self.channel_name)
-        connected[self] = Credentials.of(self.user, self.scope["session"].session_key)
+        _pages[user.pk] += 1
+        self._is_counted, connected[self] = True, Credentials.of(user, self.scope["session"].session_key)
+        await self.channel_layer.group_add(groups.of_user(user.pk), self.channel_name)
         await self.accept()
 
     async def __call__(self, *args: Any) -> None:
         try:
             await super().__call__(*args)
         finally:
+            if self._is_counted:  # Only now has Daphne let go of what it had buffered.
+                _pages[self.user.pk] -= 1
+                _unread[self.user.pk] -= self._unread
             await self._leave()
 
     async def receive(self, text_data: str | None = None, bytes_data: bytes | None = None) -> None:
         if self not in connected:
             return
-        command = protocol.decode(text_data or bytes_data or "")
-        if isinstance(command, Receipt):
+        data = text_data or bytes_data or ""
+        if refusal := allowance.refusal(self.user.pk, len(data)):
+            await self._send(refusal.to_json())
+            await self.hang_up()
+        elif isinstance(command := protocol.decode(data), Receipt):
             self._confirm(command.token)
-            return
-        if isinstance(command, Follow):
-            self._following = command.conversation.hex
-        await self._send((await commands.execute(self.user, command)).to_json())
+        else:
+            if isinstance(command, Follow):  # Joining before the snapshot is read, so no event falls between the two.
+                await self._follow(groups.of_conversation(self.user.pk, command.conversation))
+            await self._send((await commands.execute(self.user, command)).to_json())
 
-    async def conversation_event(self, message: dict[str, Any]) -> None:
-        if frame := message["frame" if message["conversation"] == self._following else "to_others"]:
-            await self._send(frame)
+    async def event(self, message: dict[str, Any]) -> None:
+        if message["group"] == self.following:
+            await self._send(message["frame"])
 
     async def news(self, message: dict[str, Any]) -> None:
-        await self._send(message["frame"])
+        if message["but"] != self.following:
+            await self._send(message["frame"])
 
     async def recheck(self, message: dict[str, Any]) -> None:
         if self in connected and not await database.read(still_valid, [connected[self]]):
             await self.hang_up()
 
-    async def hang_up(self) -> None:
-        await self._leave()
-        await self.close()
+    async def release(self) -> None:
+        """Hang up after the events that are waiting."""
+        await self.channel_layer.send(self.channel_name, {"type": "hang_up"})
+
+    async def hang_up(self, message: object = None) -> None:
+        if self in connected:
+            await self._leave()
+            await self.close()
+
+    async def _follow(self, group: str) -> None:
+        if group != (before := self.following):
+            self.following = group
+            await self.channel_layer.group_discard(before, self.channel_name)
+            if group:
+                await self.channel_layer.group_add(group, self.channel_name)
 
     async def _leave(self) -> None:
         if connected.pop(self, None):
-            self._following = ""
+            await self._follow("")
             await self.channel_layer.group_discard(groups.of_user(self.user.pk), self.channel_name)
 
     async def _send(self, frame: str) -> None:
         """Daphne buffers without bound for a page that does not read, so one far behind is dropped. It catches up."""
-        if self._unread > MAX_UNREAD:
+        if _unread[self.user.pk] > MAX_UNREAD:
             await self.hang_up()
+        if self not in connected:
             return
         await self.send(frame)
-        self._unread += len(frame)
+        self._count_unread(len(frame))
         if self._unread > RECEIPT_EVERY and not self._receipt:
             self._receipt = (secrets.token_hex(8), self._unread)
             await self.send(Receipt(self._receipt[0]).to_json())
 
     def _confirm(self, token: str) -> None:
         if self._receipt and token == self._receipt[0]:
-            self._unread -= self._receipt[1]
+            self._count_unread(-self._receipt[1])
             self._receipt = None
+
+    def _count_unread(self, size: int) -> None:
+        self._unread += size
+        _unread[self.user.pk] += size
 
 
 def _is_our_page(scope: dict[str, Any]) -> bool:

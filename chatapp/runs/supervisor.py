@@ -5,7 +5,7 @@ import contextvars
 import logging
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 
 from channels.layers import get_channel_layer
 
@@ -14,9 +14,9 @@ from chatapp import database
 from chatapp.accounts.credentials import still_valid
 from chatapp.catalog.configured import SettingError
 from chatapp.catalog.models import Backend
-from chatapp.runs import groups, housekeeping, runner, socket
-from chatapp.runs.models import LEASE, Run, RunQuerySet, lease_end
-from chatapp.runs.protocol import Stale
+from chatapp.runs import commands, groups, housekeeping, runner, socket
+from chatapp.runs.leases import BEAT, Leases, interrupt
+from chatapp.runs.models import Run
 from chatapp.usage import holding, ledger
 from chatapp.usage.prices import Prices
 
@@ -28,6 +28,31 @@ async def ensure_started() -> None:
     await asyncio.shield(_starting())
 
 
+def is_writing() -> bool:
+    return bool(runner.live or commands.starting)
+
+
+async def release_sockets() -> None:
+    """Send the pages to other nodes. One that follows a reply of this node's sees it out, for there may be no other."""
+    if not commands.starting:
+        followed = {running.group for running in runner.live.values()}
+        for consumer in [consumer for consumer in socket.connected if consumer.following not in followed]:
+            await consumer.release()
+
+
+async def shut_down() -> None:
+    """What has not finished is marked as interrupted now, so that nobody waits for its lease."""
+
+    async def leave_tidily() -> None:
+        await interrupt(partial(Run.objects.filter, pk__in=list(runner.live)))
+        await asyncio.gather(*(running.stopped() for running in runner.live.values()))
+        await database.write(ledger.catch_up)
+        await get_channel_layer().sent()
+
+    with suppress(TimeoutError):
+        await asyncio.wait_for(_attempt(leave_tidily), 10)
+
+
 @cache
 def _starting() -> asyncio.Task[None]:
     return asyncio.create_task(_start(), context=contextvars.Context())
@@ -37,16 +62,17 @@ async def _start() -> None:
     await _attempt(_interrupt_left_behind)
     layer = get_channel_layer()
     await layer.group_add(groups.NODES, channel := await layer.new_channel())
-    beat = LEASE.total_seconds() / 5
     duties = [
+        _every(1, layer.relay),
         _obey_stops(channel),
-        _every(beat, _keep_leases),
-        _every(beat, _keep_books),
-        _every(beat, _close_signed_out),
-        _every(beat, housekeeping.erase_expired),
+        _every(BEAT, Leases().keep),
+        _every(BEAT, _keep_books),
+        _every(BEAT, _close_signed_out),
+        _every(BEAT, housekeeping.erase_expired),
+        _every(1, housekeeping.remove_files),
         _every(1, housekeeping.scrub),
         _every(1, housekeeping.run_tasks),
-        _every(beat, housekeeping.ImportWatch().look),
+        _every(BEAT, housekeeping.ImportWatch().look),
         _every(3600, housekeeping.sweep),
         _every(3600, housekeeping.apply_retention),
         _attempt(_prepare_connectors),
@@ -57,8 +83,10 @@ async def _start() -> None:
 async def _attempt(duty: Callable[[], Awaitable[None]]) -> None:
     try:
         await duty()
+    except database.OUTAGE as error:
+        logger.warning("%s is waiting for the database: %s", duty.__qualname__, error)
     except Exception:
-        logger.exception("%s failed.", duty.__name__)
+        logger.exception("%s failed.", duty.__qualname__)
 
 
 async def _every(seconds: float, duty: Callable[[], Awaitable[None]]) -> None:
@@ -69,27 +97,7 @@ async def _every(seconds: float, duty: Callable[[], Awaitable[None]]) -> None:
 
 async def _obey_stops(channel: str) -> None:
     while True:
-        _stop((await get_channel_layer().receive(channel))["run"])
-
-
-def _stop(run_id: int) -> None:
-    if running := runner.live.get(run_id):
-        running.stop()
-
-
-async def _keep_leases() -> None:
-    """Renew this process's leases, quiet runs' too, and end the runs whose leases nobody has renewed."""
-    if held := set(runner.live):
-        for run_id in held - await database.write(_renew, held):
-            _stop(run_id)
-    await _interrupt(Run.objects.expired)
-
-
-def _renew(run_ids: set[int]) -> set[int]:
-    """The runs that should go on: not stopped, interrupted or deleted."""
-    runs = Run.objects.filter(pk__in=run_ids)
-    runs.update(expires_at=lease_end())
-    return set(runs.filter(stop_requested=False).values_list("pk", flat=True))
+        runner.stop((await get_channel_layer().receive(channel))["run"])
 
 
 async def _keep_books() -> None:
@@ -100,13 +108,7 @@ async def _keep_books() -> None:
 
 
 async def _interrupt_left_behind() -> None:
-    await _interrupt(Run.objects.left_behind)
-
-
-async def _interrupt(find: Callable[[], RunQuerySet]) -> None:
-    for run in await database.read(lambda: list(find().select_related("conversation"))):
-        await database.write(run.interrupt)
-        await groups.publish(run.conversation.owner_id, run.conversation_id, Stale())
+    await interrupt(Run.objects.left_behind)
 
 
 async def _close_signed_out() -> None:

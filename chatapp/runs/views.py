@@ -10,12 +10,12 @@ from django.shortcuts import get_object_or_404, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
 
-from chatapp import pictures
+from chatapp import bodies, pictures
 from chatapp.accounts.requests import SignedInRequest
 from chatapp.catalog.models import Agent
 from chatapp.conversations import branches, listing
 from chatapp.conversations.models import Conversation, Turn
-from chatapp.runs import commands, protocol
+from chatapp.runs import allowance, commands, protocol
 from chatapp.runs.snapshots import catch_up
 
 
@@ -84,5 +84,7 @@ def _last_agent_id(user: User, conversation: Conversation | None, recent: list[l
 @require_POST
 async def command(request: SignedInRequest) -> HttpResponse:
     """The socket's commands, for a page that has no socket."""
-    answer = await commands.execute(cast(User, await request.auser()), protocol.decode(request.body))
+    user = cast(User, await request.auser())
+    refusal = allowance.refusal(user.pk, bodies.size(request))
+    answer = refusal or await commands.execute(user, protocol.decode(request.body))
     return HttpResponse(answer.to_json(), content_type="application/json")

@@ -47,12 +47,17 @@ class Bundle(ExitStack):
         self.heartbeat = heartbeat
         self._files = self._bytes = 0
 
-    def add_path(self, path: Path) -> None:
+    def add(self, source: Path | list[Member]) -> None:
+        if isinstance(source, Path):
+            self._add_path(source)
+        else:
+            for member in source:
+                self._add(member, 0, is_chosen=len(source) == 1)
+
+    def _add_path(self, path: Path) -> None:
         with _explained(path.name):
             if path.is_dir():
-                files = [file for file in islice(path.rglob("*"), 2 * MAX_FILES) if file.is_file()]
-                for file in sorted(files):
-                    self._add(_on_disk(file), 0, is_chosen=len(files) == 1)
+                self.add([_on_disk(file) for file in sorted(islice(path.rglob("*"), 2 * MAX_FILES)) if file.is_file()])
                 return
             self._add(_on_disk(path), 0, is_chosen=True)
             if path.stem.startswith("conversations") and not self.assets:  # Its images are beside it, once unzipped.

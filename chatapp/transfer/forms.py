@@ -27,7 +27,8 @@ class UploadForm(NamedForm):
         size: int = self.cleaned_data["size"]
         if size > MAX_BYTES:
             raise forms.ValidationError(_("An export can have up to %(size)d GB.") % {"size": MAX_BYTES // 1000**3})
-        if size * 3 > shutil.disk_usage(settings.DATA_DIR).free:  # The upload, its rows and their index.
+        # The upload, its rows and their index.
+        if not settings.BUCKET and size * 3 > shutil.disk_usage(settings.DATA_DIR).free:
             raise forms.ValidationError(_("The server’s disk has no room for this export. Tell an admin."))
         return size
 

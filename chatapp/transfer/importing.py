@@ -39,14 +39,14 @@ class Importing:
         self._found = self._notes = self._bytes_done = 0
         self._saved_at = 0.0
 
-    def run(self, path: Path) -> None:
+    def run(self, source: Path | list[Member]) -> None:
         """Leaves the job done or failed. After a crash it can be run again, and adds only what is missing."""
         job = self._job
         job.notes.filter(conversation=None).delete()
         job.known, earlier = 0, job.added + job.extended
         try:
             with self._bundle:
-                self._bundle.add_path(path)
+                self._bundle.add(source)
                 self._errors += self._bundle.errors
                 self._read_all()
         except UnreadableError as error:

@@ -1,13 +1,10 @@
-import shutil
 from collections.abc import Iterator
 from datetime import timedelta
-from functools import partial
-from pathlib import Path
 from typing import Any, Self
 from uuid import uuid4
 
 from django.conf import settings
-from django.db import models, transaction
+from django.db import models
 from django.db.models import Q
 from django.db.models.signals import post_delete
 from django.dispatch import receiver
@@ -15,7 +12,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
-from chatapp.conversations.models import Conversation
+from chatapp.conversations.models import Conversation, discard
 from chatapp.transfer.limits import printable
 
 SILENCE = timedelta(seconds=90)  # Longer than one image can take.
@@ -67,10 +64,6 @@ class Import(models.Model):
         return f"Import {self.pk}"
 
     @property
-    def folder(self) -> Path:
-        return Path(settings.DATA_DIR, "imports", str(self.pk))
-
-    @property
     def is_under_way(self) -> bool:
         return self.state in (State.WAITING, State.RUNNING)
 
@@ -108,6 +101,23 @@ class Note(models.Model):
         return f"Note {self.pk}"
 
 
-@receiver(post_delete, sender=Import)
-def delete_upload(instance: Import, **kwargs: Any) -> None:
-    transaction.on_commit(partial(shutil.rmtree, instance.folder, ignore_errors=True))
+class Slice(models.Model):
+    """Some bytes of an uploaded file. They are in the site's storage, since each may reach another node."""
+
+    job = models.ForeignKey(Import, models.CASCADE, related_name="slices", db_index=False)
+    number = models.PositiveIntegerField(help_text="Of its file, among those of the upload.")
+    name = models.CharField(max_length=200)
+    start = models.PositiveBigIntegerField()
+    end = models.PositiveBigIntegerField()
+    file = models.FileField(upload_to="imports")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["job", "number", "start"], name="one_slice_per_place")]
+
+    def __str__(self) -> str:
+        return f"Slice {self.pk}"
+
+
+@receiver(post_delete, sender=Slice)
+def delete_file(instance: Slice, **kwargs: Any) -> None:
+    discard(instance.file)

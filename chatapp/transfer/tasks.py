@@ -1,7 +1,6 @@
 """Imports of uploaded files, in the background."""
 
 import logging
-import shutil
 
 from django.db import transaction
 from django.db.models import F
@@ -9,6 +8,7 @@ from django.tasks import task
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from chatapp.transfer import upload
 from chatapp.transfer.models import Import, State
 
 MAX_ATTEMPTS = 3
@@ -33,21 +33,21 @@ def run_import(job_id: str) -> None:
         return
     job = row.get()
     try:
-        Importing(job).run(job.folder)
+        Importing(job).run(list(upload.files(job)))
     except CancelledError:
         return
     except Exception:
         logger.exception("An import failed.")
         row.update(state=State.FAILED, failure=_("Something went wrong in Parley. The error is in the server’s log."))
-    shutil.rmtree(job.folder, ignore_errors=True)
+    job.slices.all().delete()
 
 
 def revive_stalled() -> None:
     """Its process is gone. An upload is taken up again, unless it may be what ends the process."""
     for job in Import.objects.stalled():
-        if job.attempts < MAX_ATTEMPTS and job.folder.exists():
+        if job.attempts < MAX_ATTEMPTS and job.slices.exists():
             begin(job)
         else:
             failure = _("The import was interrupted. Import the same file again to get the rest.")
             Import.objects.stalled().filter(pk=job.pk).update(state=State.FAILED, failure=failure)
-            shutil.rmtree(job.folder, ignore_errors=True)
+            job.slices.all().delete()

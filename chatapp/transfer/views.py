@@ -1,7 +1,6 @@
 from uuid import UUID
 
 from django.db import connection
-from django.db.models import F
 from django.http import HttpResponse, HttpResponseBase, JsonResponse, StreamingHttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
@@ -12,8 +11,9 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 
 from chatapp import database
 from chatapp.accounts.requests import SignedInRequest, refusal, site_url
+from chatapp.accounts.uploads import takes_upload
 from chatapp.catalog.models import SiteSettings
-from chatapp.transfer import archive, markdown, tasks
+from chatapp.transfer import archive, markdown, tasks, upload
 from chatapp.transfer.forms import SliceForm, UploadForm
 from chatapp.transfer.limits import UPLOAD_SLICE, printable
 from chatapp.transfer.models import State
@@ -42,23 +42,15 @@ def announce(request: SignedInRequest) -> HttpResponse:
 
 
 @require_http_methods(["PUT"])
+@takes_upload
 def receive(request: SignedInRequest, job_id: UUID) -> HttpResponse:
     """One slice of one file. Sending it twice is harmless."""
     uploading = request.user.imports.filter(state=State.UPLOADING, pk=job_id)
     job, form, content = get_object_or_404(uploading), SliceForm(request.GET), request.read(UPLOAD_SLICE + 1)
     if not form.is_valid():
         return refusal(form)
-    path = job.folder / str(form.cleaned_data["number"]) / form.cleaned_data["name"]
-    offset, size = form.cleaned_data["offset"], path.stat().st_size if path.exists() else 0
-    new = content[max(size - offset, 0) :]
-    if offset > size or len(content) > UPLOAD_SLICE or len(new) > job.bytes_left:
+    if len(content) > UPLOAD_SLICE or not upload.add(job, content=content, **form.cleaned_data):
         return refusal(_("The upload went wrong. Choose the file again."))
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.touch()
-    with path.open("r+b") as file:
-        file.seek(size)
-        file.write(new)
-    uploading.filter(bytes_left=job.bytes_left).update(bytes_left=F("bytes_left") - len(new), heard_at=timezone.now())
     return HttpResponse(status=204)
 
 

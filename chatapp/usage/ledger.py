@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from django.contrib.auth.models import User
-from django.db import InterfaceError, OperationalError, connection, transaction
+from django.db import connection, transaction
 from django.utils import timezone
 
 from agents import Usage
@@ -51,7 +51,7 @@ def catch_up() -> None:
     try:
         if batch:
             post(batch)
-    except OperationalError, InterfaceError:
+    except database.OUTAGE:
         unposted.extend(batch)
         raise
 

@@ -7,7 +7,7 @@ from contextlib import aclosing, suppress
 from dataclasses import dataclass, field
 from uuid import UUID, uuid4
 
-from django.db import DatabaseError, transaction
+from django.db import Error, transaction
 from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
@@ -66,7 +66,7 @@ class Line:
                 self.changed.clear()
                 try:
                     self._move(await database.write(advance, self._backend, self.places.copy()))
-                except DatabaseError as error:
+                except Error as error:
                     logger.warning("A queue is waiting for the database: %s", error)
                 is_waiting = not all(place.is_running for place in self.places.values())
                 with suppress(TimeoutError):

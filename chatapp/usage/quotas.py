@@ -13,11 +13,12 @@ from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
 from agents import RefusedError
+from chatapp import postgres
 from chatapp.catalog.models import Period, Quota
 from chatapp.usage.models import Hold, Scope, Tally
 from chatapp.usage.prices import DOLLAR, dollars
 
-_LOCK = 0x71756F74
+_LOCKS = 0x71756F74 << 32
 # Each message waits for this twice, and the ORM takes milliseconds to build it.
 _STANDING = f"""
     SELECT * FROM (
@@ -159,11 +160,9 @@ def standing(quota: Quota, user_id: int, run: UUID = NIL, call: UUID = NIL) -> S
 
 
 def lock(quota_ids: Iterable[int]) -> None:
-    """Until the transaction ends, nobody else holds or settles any of these. On SQLite it has that to itself anyway."""
-    if connection.vendor == "postgresql":
-        with connection.cursor() as cursor:
-            for pk in sorted(set(quota_ids)):
-                cursor.execute("SELECT pg_advisory_xact_lock(%s, %s)", [_LOCK, pk])
+    """Until the transaction ends, nobody else holds or settles any of these."""
+    for pk in sorted(set(quota_ids)):
+        postgres.lock(_LOCKS + pk)
 
 
 def _period(quota: Quota) -> tuple[date, date]:

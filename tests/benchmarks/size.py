@@ -22,9 +22,9 @@ LONG, USUAL, ROUNDS = 10_000, 49, 31
 WINDOWED = '[agents.windowed]\nbackend = "lab"\nmodel = "large"\ncontext_tokens = 8000\n'
 
 
-def mebibytes(pid):
+def mebibytes(pid, measure="VmRSS"):
     with suppress(OSError, TypeError):
-        return int(re.search(r"VmRSS:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[1]) // 1024
+        return int(re.search(rf"{measure}:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[1]) // 1024
     return 0
 
 

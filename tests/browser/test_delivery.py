@@ -1,5 +1,7 @@
 """No word is lost, whatever happens to the page, the network or the server."""
 
+import resource
+
 import pytest
 from playwright.sync_api import expect
 
@@ -174,3 +176,15 @@ def test_stop_that_is_pressed_without_a_network_takes_effect_when_it_is_back(sit
     chat.page.wait_for_timeout(300)
     proxy.is_down = False
     chat.ends("stopped")
+
+
+def test_a_message_that_meets_a_full_disk_waits_with_a_note_and_arrives_once(new_site, open_chat, model):
+    new_site.apply(CATALOG.format(url=model.url))
+    (chat := open_chat(new_site.start().person())).ask("Hi")
+    resource.prlimit(new_site.pid, resource.RLIMIT_FSIZE, (0, resource.RLIM_INFINITY))
+    chat.send("No room for this")
+    expect(note := chat.page.get_by_text("cannot use its database")).to_be_visible()
+    resource.prlimit(new_site.pid, resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)
+    expect(chat.questions).to_contain_text(["Hi", "No room for this"])
+    expect(note).to_be_hidden()
+    assert len(model.calls) == 2

@@ -89,7 +89,7 @@ def translated_site(tmp_path_factory, model_service):
 @pytest.fixture
 def site(translated_site, model):
     yield translated_site
-    assert "Traceback" not in translated_site.log
+    assert "traceback" not in translated_site.log.lower()
 
 
 def english(page, *own_words):

@@ -29,6 +29,7 @@ def staff(outcome=200, method="GET"):
 
 PAGES = {
     "healthz": anyone(200),
+    "readyz": anyone(200),
     "healthz/probe/<str:token>/": anyone(404),
     "manifest.json": anyone(200),
     "setup/<str:token>/": anyone(404),

@@ -158,7 +158,7 @@ def test_each_visitor_gets_what_the_tables_say_and_nothing_of_the_owners(new_sit
             if person is not owner and not route.startswith("s/"):
                 assert [text for text in hidden if text in answer.text] == [], (name, route)
     assert {key: (got[key], expected[key]) for key in got if got[key] != expected[key]} == {}
-    assert "Traceback" not in new_site.log
+    assert "traceback" not in new_site.log.lower()
 
 
 def answer_to(client, chat, command, fields, *, is_owners):

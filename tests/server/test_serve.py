@@ -1,4 +1,3 @@
-import signal
 import socket
 import stat
 from concurrent.futures import ThreadPoolExecutor, as_completed
@@ -16,7 +15,8 @@ def test_a_first_start_is_private_and_prints_the_link_until_there_is_an_admin(ne
     assert site.request("GET", "/healthz").text == "ok"
     assert "Create your admin account" in site.request("GET", site.setup_link.removeprefix(site.url)).text
     assert "Nothing here" in site.request("GET", "/no/such/page/").text  # Not Django's debug page.
-    assert site.request("GET", "/healthz", headers={"Host": "evil.example"}).status_code == 400
+    assert site.request("GET", "/accounts/login/", headers={"Host": "evil.example"}).status_code == 400
+    assert site.request("GET", "/readyz", headers={"Host": "10.1.2.3:8000"}).text == "ok"
     assert "PARLEY_URL" in site.request("GET", "/", headers={"Host": "chat.example"}).text
     assert {stat.S_IMODE(path.stat().st_mode) & 0o077 for path in [site.data, *site.data.rglob("*")]} == {0}
     with pytest.raises(ConnectionRefusedError):
@@ -97,47 +97,14 @@ def test_replies_go_on_while_large_images_are_converted(site, connect):
     assert {upload.result().status_code for upload in uploads} == {201}
 
 
-def test_another_process_can_stop_a_reply_and_ends_one_whose_holder_has_died(new_site, model, connect):
-    new_site.apply(CATALOG.format(url=model.url))
-    (other_folder := new_site.folder / "other").mkdir()
-    other = Site(other_folder)
-    other.env = new_site.env
-    person = new_site.start().person()
-    stopped, orphaned = connect(person), connect(person)
-    for client in (stopped, orphaned):
-        model.will("Shown words", Gate())
-        client.send()
-        client.until("grew")
+def test_without_redis_another_process_can_still_stop_a_reply(site, model, connect, tmp_path):
+    (other := Site(tmp_path)).env = site.env
+    model.will("Shown words", Gate())
+    (client := connect(person := site.person())).send()
+    client.until("grew")
     try:
         person.site = other.start()
-        connect(person, stopped.conversation).command("stop", turn=stopped.reply_id)
-        assert stopped.until_the_end()["status"] == "stopped"
-
-        watcher = connect(person, orphaned.conversation)
-        assert 'data-status="streaming"' in watcher.frames[0]["html"]
-        new_site.kill()
-        watcher.until("stale")
-        watcher.command("follow", seq=0)
-        html = watcher.until("snapshot")["html"]
-        assert 'data-status="interrupted"' in html
-        assert "Shown words" in html
+        connect(person, client.conversation).command("stop", turn=client.reply_id)
+        assert client.until_the_end()["status"] == "stopped"
     finally:
         other.kill()
-
-
-@pytest.mark.parametrize("sent", [signal.SIGINT, signal.SIGTERM])
-def test_a_signal_ends_the_server_quietly_and_a_live_reply_keeps_its_words(new_site, model, connect, sent):
-    new_site.apply(CATALOG.format(url=model.url))
-    model.will("Shown words", Gate())
-    (client := connect(person := new_site.start().person())).send()
-    client.until("grew")
-    with socket.create_connection(("127.0.0.1", new_site.port)) as unfinished:
-        unfinished.sendall(b"GET /healthz HTTP/1.1\r\n")
-        person.request("GET", "/")
-        before = new_site.log
-        assert new_site.signal(sent) == 0
-    assert new_site.log == before
-    new_site.start()
-    page = person.request("GET", f"/c/{client.conversation}/").text
-    assert 'data-status="interrupted"' in page
-    assert "Shown words" in page

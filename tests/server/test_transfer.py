@@ -81,4 +81,4 @@ def test_an_export_is_made_no_faster_than_it_is_read(new_site):
         for file in (new_site.data / "files/attachments").iterdir():  # What the server has yet to read is left out.
             file.unlink()
         assert sum(map(len, iter(lambda: slow.recv(2**20), b""))) < 30 * 2**20
-    assert "Traceback" not in new_site.log
+    assert "traceback" not in new_site.log.lower()

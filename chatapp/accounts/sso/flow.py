@@ -45,7 +45,7 @@ def take_step(request: Any, slug: str, *, is_return: bool) -> Any:
         # Left to itself, allauth would let a link choose the scopes.
         return provider.redirect(request, process, next_url, auth_params={}, scope=provider.own.scopes.split())
     except (RunError, SettingError) as error:
-        logger.warning("Single sign-on with %s failed: %s", slug, error)
+        logger.warning("Single sign-on with %s failed: %s", slug, str(error))
         return _refusal(request, _("The sign-in service could not be reached, or is not set up properly."), 502)
 
 

@@ -74,12 +74,13 @@ class Attachment(models.Model):
         if isinstance(content, Picture):
             self.width, self.height = content.width, content.height
             extension = mimetypes.guess_extension(content.media_type) or ""
-        self.file.save(f"{self.pk}{extension}", ContentFile(content.data), False)
+        self.file.save(f"{uuid4().hex}{extension}", ContentFile(content.data), False)
         try:
             self._take(reading)
             self.save(force_insert=True)
-        except DatabaseError:  # Its conversation may just have been deleted, and no file may outlive that.
-            self.delete_files()
+        except DatabaseError, OSError:  # Its conversation may just have been deleted, and no file may outlive that.
+            self.file.delete(save=False)
+            self.reading.delete(save=False)
             raise
 
     def keep_reading(self, reading: Reading | None) -> None:
@@ -92,14 +93,10 @@ class Attachment(models.Model):
                 "reading", "tokens"
             ).first() or ("", 0)
 
-    def delete_files(self) -> None:
-        self.file.delete(save=False)
-        self.reading.delete(save=False)
-
     def _take(self, reading: Reading | None) -> None:
         if reading:
             self.tokens = tokens.of_text(reading.text) + 1
-            self.reading.save(f"{self.pk}.reading", ContentFile(reading.to_bytes()), False)
+            self.reading.save(f"{uuid4().hex}.reading", ContentFile(reading.to_bytes()), False)
 
     @staticmethod
     def clean_name(name: str) -> str:

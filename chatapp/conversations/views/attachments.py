@@ -13,6 +13,7 @@ from django.views.decorators.http import require_http_methods, require_POST
 from agents import File
 from chatapp import documents, pictures
 from chatapp.accounts.requests import SignedInRequest, refusal
+from chatapp.accounts.uploads import takes_upload
 from chatapp.conversations.models import Attachment
 from chatapp.decoding import UnreadableError
 
@@ -20,6 +21,7 @@ MAX_UNSENT = 200
 
 
 @require_POST
+@takes_upload
 def upload(request: SignedInRequest) -> HttpResponse:
     """The body is the file itself, so there is no form to parse."""
     name = Attachment.clean_name(request.GET.get("name", ""))

@@ -8,7 +8,7 @@ from django.db import connection
 from django.urls import reverse
 
 from agents import telemetry
-from chatapp import database
+from chatapp import database, postgres
 from chatapp.accounts.models import SetupLink
 
 
@@ -19,14 +19,22 @@ class Command(BaseCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--host", default="127.0.0.1", help="The address to listen on. Default: %(default)s.")
         parser.add_argument("--port", default=8000, type=int, help="Default: %(default)s.")
+        parser.add_argument(
+            "--drain",
+            default=120,
+            type=float,
+            metavar="SECONDS",
+            help="How long live replies may go on after SIGTERM. Default: %(default)s.",
+        )
 
-    def handle(self, *, host: str, port: int, **options: Any) -> None:
-        from chatapp.server import Server
+    def handle(self, *, host: str, port: int, drain: float, **options: Any) -> None:
+        from chatapp.server.daphne import Server
 
         try:
             telemetry.from_environment()
         except ValueError as error:
             raise CommandError(error) from None
+        postgres.limit_idle_transactions()
         database.migrate()
         token = SetupLink.objects.issue()
         setup_path = token and reverse("setup", args=[token])
@@ -47,7 +55,7 @@ class Command(BaseCommand):
             self.stdout.flush()
 
         gc.freeze()  # What is loaded by now stays, and would only lengthen every full collection.
-        server = Server(host, port, announce)
+        server = Server(host, port, drain, announce)
         server.run()
         if server.failure:
             raise CommandError(f"{server.failure} Choose another address with --host or --port.")

@@ -63,31 +63,30 @@ def redis() -> Findings:
         )
     else:
         try:
-            asyncio.run(asyncio.wait_for(_echo(), 10))
+            asyncio.run(asyncio.wait_for(get_channel_layer().echo(), 10))
             yield Finding("ok", "A message that was published came back.")
         except Exception as error:
             fix = "Check REDIS_URL, that Redis is running, and that its user may publish and subscribe."
             yield Finding("FAIL", f"Redis cannot be used: {error or 'nothing came back'}", fix)
 
 
-async def _echo() -> None:
-    layer = get_channel_layer()
-    try:
-        await layer.send(channel := await layer.new_channel(), {"type": "doctor"})
-        await layer.receive(channel)
-    finally:
-        await layer.flush()
-
-
 def storage() -> Findings:
     folder = settings.DATA_DIR
+    if settings.BUCKET and not find_spec("storages"):
+        fix = "In Parley's checkout, run pip install '.[s3]'"
+        yield Finding("FAIL", "STORAGE_URL is set, but its library is missing.", fix)
+        return
+    if settings.BUCKET and not settings.REDIS_URL:
+        yield Finding(
+            "note", "Without Redis, nodes hear of each other's replies only every few seconds.", "Set REDIS_URL."
+        )
+    place = f"the bucket {settings.BUCKET['bucket_name']}" if settings.BUCKET else folder
     try:
         default_storage.delete(default_storage.save("doctor", ContentFile(b"Can it be written?")))
-        yield Finding("ok", f"Files can be stored in {folder}.")
+        yield Finding("ok", f"Files can be stored in {place}.")
     except OSError as error:
-        yield Finding(
-            "FAIL", f"No file can be stored: {error}", f"Give this user the folder {folder}, with room in it."
-        )
+        fix = "Check STORAGE_URL." if settings.BUCKET else f"Give this user the folder {folder}, with room in it."
+        yield Finding("FAIL", f"No file can be stored in {place}: {error.strerror}", fix)
     if (free := shutil.disk_usage(folder).free) < MIN_FREE_BYTES:
         yield Finding(
             "FAIL", f"Only {free // 1024**2} MB are free.", "Free some space, or keep conversations less long."
@@ -102,7 +101,7 @@ def contents() -> Findings:
         yield Finding("FAIL", f"{count} secret(s) are encrypted under another key.", fix)
     names = list(islice(stored_files(apps), MAX_FILES))
     if missing := [name for name in names if not default_storage.exists(name)]:
-        fix = "Check that PARLEY_DATA_DIR is the folder that belongs to this database, or restore a backup."
+        fix = "Check that PARLEY_DATA_DIR or STORAGE_URL belongs to this database, or restore a backup."
         yield Finding("FAIL", f"{len(missing)} of {len(names)} stored files are missing, such as {missing[0]}.", fix)
 
 

@@ -34,6 +34,7 @@ def _through(client: httpx2.Client, url: str) -> Findings:
     path = reverse("probe", args=[probe.token()])
     if (answer := client.get(path)).status_code != 200 or b'"proxies"' not in answer.content:
         fix = {
+            301: "Have the proxy send X-Forwarded-Proto: https.",
             400: "Start serve with this PARLEY_URL, and have the proxy pass the Host header on.",
             404: "Point the proxy at this Parley, or restart serve if its key has been rotated.",
         }.get(answer.status_code, "Start serve, and point the proxy at it.")

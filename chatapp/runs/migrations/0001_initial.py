@@ -22,7 +22,7 @@ class Migration(migrations.Migration):
                         help_text="The time of its first reply. A Stop that names an older one is out of date."
                     ),
                 ),
-                ("host", models.CharField(max_length=255)),
+                ("user_id", models.BigIntegerField()),
                 ("pid", models.PositiveIntegerField()),
                 ("expires_at", models.DateTimeField(default=chatapp.runs.models.lease_end)),
                 ("stop_requested", models.BooleanField(default=False)),

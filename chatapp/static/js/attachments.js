@@ -7,6 +7,7 @@ import { gettext } from "./i18n.js";
 export class Attachments {
   #list = document.getElementById("previews");
   #items = []; // In the order of attaching. Each has its `row`, and its `file` once that is uploaded.
+  #recent = []; // The server takes three of the largest files at once, so each upload waits for the third before it.
   #url;
   #draft;
   #limits;
@@ -83,7 +84,8 @@ export class Attachments {
       } else {
         const item = this.#item(file.name);
         this.#items.push(item);
-        item.upload = this.#upload(item, file);
+        item.upload = this.#upload(item, file, this.#recent.at(-3));
+        this.#recent = [...this.#recent.slice(-2), item.upload];
       }
     }
     this.#changed();
@@ -98,7 +100,9 @@ export class Attachments {
   }
 
   // `fetch` reports no progress for what it sends.
-  async #upload(item, file) {
+  async #upload(item, file, before) {
+    await before;
+    if (!this.#items.includes(item)) return false;
     const xhr = (item.xhr = new XMLHttpRequest());
     const progress = item.row.querySelector("progress");
     xhr.open("POST", `${this.#url}?${new URLSearchParams({ name: file.name })}`);

@@ -8,6 +8,7 @@ const QUIET = { busy: 3000, idle: 20000 }; // How long a socket may say nothing 
 const POLL = { busy: 500, idle: 3000 };
 const PATIENCE = 4000;
 const UPLOAD_PATIENCE = 120000;
+const LATER = 1000;
 
 export class Connection {
   #page;
@@ -19,6 +20,8 @@ export class Connection {
   #heardAt = Date.now();
   #askedAt = 0; // When the oldest unanswered question went out.
   #catchingUp = false;
+  #again = null;
+  #noteEnds = null;
 
   constructor(page) {
     this.#page = page;
@@ -113,8 +116,24 @@ export class Connection {
 
   #receive(frame) {
     this.#heardAt = Date.now();
+    if (frame.type === "later") return this.#tryLater(frame.message);
     if (frame.type === "snapshot" || frame.type === "current") this.#catchingUp = false;
     this.#page.onFrame(frame);
+  }
+
+  // Whatever is still unanswered goes out again. The note stays for as long as the server keeps putting it off.
+  #tryLater(message = "") {
+    const note = document.getElementById("later");
+    if (note.textContent !== message) note.textContent = message;
+    note.hidden = !message;
+    clearTimeout(this.#noteEnds);
+    this.#noteEnds = setTimeout(() => (note.hidden = true), 3 * LATER);
+    this.#again ??= setTimeout(() => {
+      this.#again = null;
+      this.#catchingUp = false;
+      this.catchUp();
+      this.#page.onRestored();
+    }, LATER);
   }
 
   #tick() {

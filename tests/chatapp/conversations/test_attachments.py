@@ -7,7 +7,7 @@ from django.apps import apps
 from django.utils import timezone
 
 from agents import Text
-from chatapp.conversations.models import Attachment
+from chatapp.conversations.models import Attachment, remove_discarded
 from chatapp.conversations.views import attachments
 from tests.chatapp.pictures.card import assert_is_the_card, card, saved
 from tests.chatapp.trees import entry, erase_deleted
@@ -70,6 +70,7 @@ def test_removing_a_preview_deletes_its_file_but_a_sent_image_stays(upload, send
     client.delete(sent["url"])
     client.delete(unsent["url"])
     assert str(Attachment.objects.get().pk) == sent["id"]
+    remove_discarded()
     assert not file.exists()
 
 
@@ -84,6 +85,7 @@ def test_deleting_leaves_no_row_and_no_file(upload, send, client, admin_client, 
     else:
         client.post(f"/c/{opening.conversation.pk}/delete/")
         erase_deleted()
+    remove_discarded()
     tables = [*apps.get_app_config("conversations").get_models(), *apps.get_app_config("runs").get_models()]
     assert [table for table in tables if table.objects.exists()] == []
     assert not file.exists()

@@ -6,7 +6,7 @@ from django.conf import settings
 
 from agents.updates import citations
 from chatapp.catalog import document
-from chatapp.conversations.models import Attachment
+from chatapp.conversations.models import Attachment, remove_discarded
 from chatapp.transfer import archive
 from tests.chatapp.pictures.card import card, saved
 from tests.chatapp.transfer.exports import run_import
@@ -109,6 +109,7 @@ def test_a_lost_file_is_named_and_a_deleted_conversation_leaves_none(ask):
     assert ask("More", first).message.metadata["files"] == {"whole": ["b.txt"], "searched": [], "unread": ["a.txt"]}
     first.conversation.discard()
     erase_deleted()
+    remove_discarded()
     assert not [path for path in stored if (settings.MEDIA_ROOT / path).exists()]
 
 

@@ -12,6 +12,7 @@ from django.core.management import CommandError, call_command
 from agents.updates import citations
 from chatapp.catalog import document
 from chatapp.catalog.models import Collection
+from chatapp.conversations.models import remove_discarded
 from chatapp.knowledge import indexing, shelves
 from chatapp.knowledge.models import Batch, Document
 from chatapp.rendering.citations import cited_and_not
@@ -85,6 +86,7 @@ def test_only_what_has_changed_is_embedded_again_and_the_old_version_is_gone(han
     index(handbook, a_txt=text.replace("Mog", "Tom"))
     assert len(model.embedded) == 1
     assert ["Tom" in citation.text for citation in found("cat") if "cat" in citation.text] == [True]
+    remove_discarded()
     assert not [path for path in (settings.MEDIA_ROOT / "documents").iterdir() if str(path) == old_file]
 
 

@@ -1,11 +1,14 @@
+import asyncio
 import subprocess
 import sys
 
 import pytest
+from django.db import connection
 from django.utils import timezone
 
-from agents import Progress, Text, Thought
-from chatapp.conversations.models import Turn
+from agents import Message, Progress, Text, Thought
+from chatapp.conversations.models import Conversation, Turn
+from chatapp.runs.draft import Draft
 from chatapp.runs.journal import store
 from chatapp.runs.models import Entry, Run
 from chatapp.runs.protocol import Current
@@ -60,15 +63,42 @@ def test_a_deleted_conversation_does_not_fail_anothers_words(send):
     assert Entry.objects.count() == 2
 
 
+def test_a_commit_that_only_seemed_to_fail_can_be_made_again(send):
+    opening = send()
+    assert [store([entry(opening, 2, Text("Once"))]) for _ in range(2)] == [[True], [True]]
+    assert Entry.objects.count() == 1
+
+
+def test_a_person_has_up_to_twenty_replies_written_at_once(send, bob):
+    first, *_ = (send() for _ in range(20))
+    assert "20 replies" in send().message
+    assert (Conversation.objects.count(), send(user=bob).run.user_id) == (20, bob.pk)
+    end(first)
+    assert send().run
+
+
+async def test_a_reply_that_goes_on_for_too_long_is_ended_with_its_words(monkeypatch):
+    async def endless(context):
+        yield Text("So far")
+        await asyncio.Event().wait()
+
+    monkeypatch.setattr("chatapp.runs.draft.MAX_REPLY_HOURS", 0.05 / 3600)
+    draft = Draft(Turn(message=Message("helper")), endless, due := asyncio.Event(), staff=False)
+    while await due.wait() and not draft.is_read:
+        due.clear()
+    draft.conclude()
+    assert (draft.reply.status, draft.reply.message.text) == ("truncated", "So far")
+    assert "took too long" in draft.reply.message.metadata["notices"][0]
+
+
 def test_only_runs_whose_process_or_lease_has_ended_are_given_up(send):
     with subprocess.Popen([sys.executable, "-c", ""]) as ended:
         pass
     with subprocess.Popen([sys.executable, "-c", "input()"], stdin=subprocess.PIPE) as living:
-        dead, alive, remote, lapsed = (Run.objects.filter(pk=send().run.pk) for _ in range(4))
+        dead, alive, lapsed = (Run.objects.filter(pk=send().run.pk) for _ in range(3))
         dead.update(pid=ended.pid)
         alive.update(pid=living.pid)
-        remote.update(pid=ended.pid, host="another machine")
-        lapsed.update(host="another machine", expires_at=timezone.now())
-        assert list(Run.objects.left_behind()) == list(dead)
+        lapsed.update(pid=living.pid, expires_at=timezone.now())
+        assert list(Run.objects.left_behind()) == (list(dead) if connection.vendor == "sqlite" else [])
         assert list(Run.objects.expired()) == list(lapsed)
         living.communicate(b"\n")

@@ -1,0 +1,1 @@
+"""Several nodes on real servers, and what faults do to them."""

@@ -1,0 +1,26 @@
+"""A long trial: `python -m tests.cluster.faults single|cluster [FAULTS] [SEED]`."""
+
+import sys
+from pathlib import Path
+from pprint import pprint
+from tempfile import mkdtemp
+
+from tests.cluster.faults.injector import EVERYWHERE, IN_A_CLUSTER
+from tests.cluster.faults.trial import shuffled, trial
+from tests.cluster.sites import Cluster, Single
+
+
+def main(shape="cluster", count="120", seed="1"):
+    make_site, kinds = {"single": (Single, EVERYWHERE), "cluster": (Cluster, IN_A_CLUSTER)}[shape]
+    folder = Path(mkdtemp(prefix="parley-faults-"))
+    evidence = trial(make_site, folder, shuffled(kinds, int(count), int(seed)), int(seed))
+    (folder / "all.log").write_text(evidence.log)
+    print(evidence.summary(), f"The nodes' logs are in {folder / 'all.log'}", sep="\n")
+    for promise, cases in evidence.violations().items():
+        print(f"BROKEN, {len(cases)} times: {promise}")
+        pprint(cases[:3], width=200, compact=True)
+    return bool(evidence.violations())
+
+
+if __name__ == "__main__":
+    sys.exit(main(*sys.argv[1:]))
