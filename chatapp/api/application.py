@@ -7,7 +7,7 @@ from typing import Any
 
 from django.contrib.auth.models import User
 
-from chatapp import bodies, database
+from chatapp import database
 from chatapp.api import access
 from chatapp.api.completions import complete
 from chatapp.api.errors import ApiError, explained
@@ -27,14 +27,9 @@ async def application(scope: dict[str, Any], receive: Receive, send: Send) -> No
     response, user = Response(send), None
     try:
         route, slug = _route(scope)
-        headers = dict(scope["headers"])
-        user = await database.read(access.caller, headers.get(b"authorization", b"").decode("latin-1"))
+        user = await database.read(access.caller, dict(scope["headers"]).get(b"authorization", b"").decode("latin-1"))
         if route == "chat/completions":
-            with bodies.room(user.pk, int(headers.get(b"content-length", 0))) as fits:
-                if not fits:
-                    problem = f"Your requests can have {bodies.MAX_BYTES // 10**6} MB at once."
-                    raise ApiError(problem, status=429, code="too_many_requests", wait=1)
-                await _complete(user, receive, response)
+            await _complete(user, receive, response)
         elif slug:
             await response.json(await database.read(access.model, user, slug))
         else:

@@ -3,6 +3,7 @@
 from uuid import UUID
 
 from django.contrib.auth.models import User
+from django.db import connection
 from django.template.loader import render_to_string
 
 from agents import fold
@@ -11,12 +12,20 @@ from chatapp.conversations import branches
 from chatapp.conversations.models import Conversation, Status, Turn
 from chatapp.rendering import sidebar
 from chatapp.rendering.live import so_far
-from chatapp.runs.models import read_journal
+from chatapp.runs.models import Run, read_journal
 from chatapp.runs.protocol import Current, Snapshot
+
+_STATE = f"""
+    SELECT seq, run.id FROM {Conversation._meta.db_table} AS talk
+    LEFT JOIN {Run._meta.db_table} AS run ON run.conversation_id = talk.id
+    WHERE talk.id = %s AND owner_id = %s AND NOT is_deleted
+"""
 
 
 def catch_up(user: User, conversation_id: UUID, since: int, at: Turn | None = None) -> Snapshot | Current:
     """What a page needs that has seen the events up to `since`. With `at`, it has the turns around that one too."""
+    if since >= 0 and _is_at_rest(user, conversation_id, since):
+        return Current()
     found = user.conversations.select_related("leaf").filter(pk=conversation_id)
     while (conversation := found.first()) and (leaf := conversation.leaf):
         abreast = branches.abreast(leaf)
@@ -40,6 +49,13 @@ def catch_up(user: User, conversation_id: UUID, since: int, at: Turn | None = No
             tails={turn.pk: [blocks[-1] if blocks else "" for blocks in turn.blocks] for turn in live},
         )
     return Snapshot(0, since, "") if since else Current()
+
+
+def _is_at_rest(user: User, conversation_id: UUID, seq: int) -> bool:
+    """Every open page asks this three times a minute, and the ORM would take ten times as long."""
+    with connection.cursor() as cursor:
+        cursor.execute(_STATE, [conversation_id.hex, user.pk])
+        return (cursor.fetchone() or (0, None)) == (seq, None)
 
 
 def _around(conversation: Conversation, at: Turn | None, end: list[Turn]) -> tuple[list[Turn], list[Turn]]:

@@ -10,7 +10,7 @@ from django.shortcuts import get_object_or_404, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
 
-from chatapp import bodies, pictures
+from chatapp import pictures
 from chatapp.accounts.requests import SignedInRequest
 from chatapp.catalog.models import Agent
 from chatapp.conversations import branches, listing
@@ -85,6 +85,6 @@ def _last_agent_id(user: User, conversation: Conversation | None, recent: list[l
 async def command(request: SignedInRequest) -> HttpResponse:
     """The socket's commands, for a page that has no socket."""
     user = cast(User, await request.auser())
-    refusal = allowance.refusal(user.pk, bodies.size(request))
+    refusal = allowance.refusal(user.pk, int(request.headers.get("Content-Length") or 0))
     answer = refusal or await commands.execute(user, protocol.decode(request.body))
     return HttpResponse(answer.to_json(), content_type="application/json")

@@ -39,7 +39,8 @@ class Tab:
 
     async def follow(self):
         await self.socket.send(json.dumps({"type": "follow", "conversation": self.conversation, "seq": self.seq}))
-        assert json.loads(await self.socket.recv())["type"] == "current"
+        while (kind := json.loads(await self.socket.recv())["type"]) != "current":
+            assert kind == "listed"
 
     async def turn(self, text):
         """The times of its events, in seconds after the message."""
@@ -115,10 +116,9 @@ async def flood(kind, site, people):
     print(f"  Gaps in another's reply: {smoothness(seen)}. Before it: {smoothness(quiet)}")
 
 
-async def tokens(site, people):
-    """100 replies at a time for each node, begun over 8 s as in steady use."""
-    people = people[: 100 * len(site.nodes)]
-    tabs = [await Tab().open(site, person) for person in people]
+async def tokens(count, site, people):
+    """So many replies at a time, begun over 8 s as in steady use."""
+    tabs = [await Tab().open(site, person) for person in people[:count]]
     for tab in tabs[:20]:
         await tab.turn("Hi")
     parts = {"nodes": [node.pid for node in site.nodes]}
@@ -150,7 +150,7 @@ PARTS = {
     "idle": [(idle, Single)],
     "turns": [(turns, Single)],
     "flood": [(partial(flood, kind), Single) for kind in floods.KINDS],
-    "tokens": [(tokens, Single), (tokens, Cluster)],
+    "tokens": [(partial(tokens, count), shape) for count in (100, 200) for shape in (Single, Cluster)],
 }
 
 

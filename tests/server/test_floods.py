@@ -87,18 +87,33 @@ def test_a_person_has_up_to_a_hundred_sockets(site, connect):
     connect(person)
 
 
-def test_large_bodies_are_refused_while_a_persons_others_fill_their_room(site, model):
-    key, held = (person := site.person()).new_key(), []
+def test_large_bodies_are_refused_while_others_of_the_same_key_fill_its_room(site, model):
+    key, gate = (person := site.person()).new_key(), Gate()
     body = json.dumps({"model": "helper", "messages": [{"role": "user", "content": "Hi"}]}).encode().ljust(53_000_000)
-    gate = Gate()
-    for _ in range(4):
-        model.will("Reading", gate)
-        held.append(connection := http.client.HTTPConnection("127.0.0.1", site.port, timeout=60))
+
+    def post():
+        connection = http.client.HTTPConnection("127.0.0.1", site.port, timeout=60)
         connection.request("POST", "/v1/chat/completions", iter([body]), {"Authorization": f"Bearer {key}"})
-        eventually(lambda: len(model.calls) >= min(len(held), 3))
-    assert b"160 MB at once" in held.pop().getresponse().read()
-    assert "too much at once" in person.upload("notes.txt", b"Short.").json()["error"]
-    assert site.person().upload("notes.txt", b"Short.").status_code == 201
+        return connection
+
+    for _ in range(3):
+        model.will("Reading", gate)
+    held = [post() for _ in range(3)]
+    eventually(lambda: len(model.calls) == 3)
+    assert json.load(post().getresponse())["error"]["code"] == "too_many_requests"
+    assert person.upload("notes.txt", b"Long. " * 100_000).status_code == 201
     gate.set()
     assert [connection.getresponse().status for connection in held] == [200] * 3
-    eventually(lambda: person.upload("notes.txt", b"Short.").status_code == 201)
+    assert post().getresponse().status == 200
+
+
+def test_uploads_that_stall_take_room_only_from_their_own_session_and_until_they_are_given_up(site):
+    person, stalled = site.person(), []
+    for _ in range(3):
+        stalled.append(connection := http.client.HTTPConnection("127.0.0.1", site.port))
+        connection.request("POST", "/attachments/", b"The start", {**person.headers, "Content-Length": "53300000"})
+    text = b"Long. " * 100_000
+    assert "at once" in person.upload("notes.txt", text).json()["error"]
+    assert site.person().upload("notes.txt", text).status_code == 201
+    stalled[0].close()
+    eventually(lambda: person.upload("notes.txt", text).status_code == 201)
