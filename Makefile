@@ -28,7 +28,7 @@ test: install browser
 	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal $(addprefix --ignore tests/,cluster install peers programs semantic_kernel) $(ARGS)
 
 test-postgres: install
-	tests/with-postgres $(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal $(foreach name,pictures markdown documents test_doctor.py,--ignore-glob '*/$(name)') tests/chatapp tests/server $(ARGS)
+	tests/with-postgres $(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal $(foreach name,pictures markdown documents test_doctor.py test_floods.py,--ignore-glob '*/$(name)') tests/chatapp tests/server $(ARGS)
 
 test-install: install
 	UV=$(abspath $(UV)) $(BIN)/pytest tests/install $(ARGS)
@@ -47,7 +47,7 @@ test-semantic-kernel: install-semantic-kernel
 test-programs: install .tools/ollama .tools/copilot .tools/ai-sdk
 	$(BIN)/pytest tests/programs $(ARGS)
 
-test-cluster: install browser .tools/cluster
+test-cluster: install .tools/cluster
 	$(BIN)/pytest -n 2 --dist loadgroup tests/cluster $(ARGS)
 
 test-faults: install .tools/cluster

@@ -5,6 +5,7 @@ x-node: &node
   restart: unless-stopped
   init: true
   stop_grace_period: 140s
+  env_file: [{ path: .env, required: false }]
   environment:
     PARLEY_URL: ${PARLEY_URL:?Set it in .env, such as https://chat.example.com}
     DATABASE_URL: postgres://parley:${DATABASE_PASSWORD:?Set it in .env}@postgres/parley

@@ -36,7 +36,9 @@ def _failing_like_a_disk[**Args, T](method: Callable[Args, T]) -> Callable[Args,
 
 class Bucket(S3Storage):  # type: ignore[misc]
     def __init__(self, **options: Any) -> None:
-        super().__init__(client_config=_CONFIG, security_token=None, session_profile=None, **options)
+        super().__init__(
+            client_config=_CONFIG, max_memory_size=2**18, security_token=None, session_profile=None, **options
+        )
         # Django gives each request a new thread, for which the library would build a client in a tenth of a second.
         self._connections = SimpleNamespace()
 

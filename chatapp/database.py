@@ -4,7 +4,7 @@ import asyncio
 import logging
 import threading
 import time
-from collections.abc import AsyncIterator, Callable, Coroutine, Iterator
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, cast
 
@@ -19,12 +19,14 @@ from chatapp import postgres
 
 OUTAGE = (django.db.OperationalError, django.db.InterfaceError, django.db.InternalError)
 """What a database raises that is locked, full or restarting, or has ended the session of a node that froze."""
+RETRIES = 30
 
 # SQLite has one writer at a time. Queuing for a thread is fair and prompt; queuing for its lock is neither.
 _writer = ThreadPoolExecutor(1, "writer")
 _readers = ThreadPoolExecutor(4, "reader")
 _renderers = ThreadPoolExecutor(4, "renderer")
 _searchers = ThreadPoolExecutor(4, "searcher")
+_porters = ThreadPoolExecutor(8, "porter")
 _caller = threading.local()
 
 logger = logging.getLogger(__name__)
@@ -63,9 +65,32 @@ async def search[*Args, T](step: Callable[[*Args], T], *args: *Args) -> T:
     return await _hop(_searchers, step, args)
 
 
+async def with_files[*Args, T](step: Callable[[*Args], T], *args: *Args) -> T:
+    """For steps that also read or write stored files. A bucket that hangs must hold up nothing else."""
+
+    def borrowing() -> T:
+        try:
+            return step(*args)
+        finally:
+            postgres.release()
+
+    return await _hop(_porters, borrowing, ())
+
+
+async def persistently[T](attempt: Callable[[], Awaitable[T]]) -> T:
+    """An outage only delays a reply. A commit can succeed and still fail to say so, so trying twice must do no harm."""
+    for _ in range(RETRIES):
+        try:
+            return await attempt()
+        except OUTAGE as error:
+            logger.warning("A reply is waiting for the database: %s", error)
+            await asyncio.sleep(1)
+    return await attempt()
+
+
 async def stream(pieces: Iterator[bytes]) -> AsyncIterator[bytes]:
     """For a download. Django would read an ordinary iterator to its end before it sent anything."""
-    while (piece := await read(lambda: next(pieces, None))) is not None:
+    while (piece := await with_files(lambda: next(pieces, None))) is not None:
         yield piece
 
 

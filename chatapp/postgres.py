@@ -21,6 +21,12 @@ def options() -> dict[str, Any]:
     }
 
 
+def release() -> None:
+    """Give this thread's connection back to the pool before waiting for something else, since others may need it."""
+    if connection.vendor == "postgresql" and not connection.in_atomic_block:
+        connection.close()
+
+
 def limit_idle_transactions() -> None:
     """A node that freezes in a transaction must let go of its locks before the others' leases run out."""
     if connection.vendor == "postgresql":

@@ -1,5 +1,6 @@
 """Every setting that an operator may change comes from the environment: see docs/configuration.md."""
 
+import hmac
 import os
 import zlib
 from pathlib import Path
@@ -127,6 +128,7 @@ if DATABASES["default"]["ENGINE"] == _database["ENGINE"]:
     _options["init_command"] = "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON"
 else:
     _options.update(postgres.options() | _options)
+    MIDDLEWARE.insert(1, "chatapp.downloads.releasing")
 TASKS = {"default": {"BACKEND": "django_tasks_db.DatabaseBackend"}}
 CHANNEL_LAYERS: dict[str, Any] = {"default": {"BACKEND": "chatapp.runs.layer.LocalLayer"}}
 # The API's replies are apart, so that they cannot crowd out the counts of failed sign-ins.
@@ -136,9 +138,13 @@ CACHES: dict[str, Any] = {
     "replies": {**_memory, "LOCATION": "replies", "OPTIONS": {"MAX_ENTRIES": 500}},
 }
 if REDIS_URL := environment.read("REDIS_URL", environment.redis, "redis://:password@host:6379/0", ""):
-    CHANNEL_LAYERS = {"default": {"BACKEND": "chatapp.runs.relay.RelayedLayer", "CONFIG": {"url": REDIS_URL}}}
-    _redis = {"BACKEND": "django.core.cache.backends.redis.RedisCache", "LOCATION": REDIS_URL}
-    CACHES = {name: {**_redis, "OPTIONS": {"socket_timeout": 3, "socket_connect_timeout": 3}} for name in CACHES}
+    # Publications know nothing of Redis's database numbers, and two sites must not hear each other.
+    _site = hmac.digest(SECRET_KEY.encode(), f"{PUBLIC_URL} {urlsplit(REDIS_URL).path}".encode(), "sha256")
+    _prefix = f"parley-{_site[:8].hex()}"
+    _relay = {"BACKEND": "chatapp.runs.relay.RelayedLayer", "CONFIG": {"url": REDIS_URL, "prefix": _prefix}}
+    CHANNEL_LAYERS = {"default": _relay}
+    _shared = {"BACKEND": "chatapp.cache.SharedCache", "LOCATION": REDIS_URL}
+    CACHES = {name: {**cache, **_shared, "KEY_PREFIX": f"{_prefix}-{name}"} for name, cache in CACHES.items()}
 
 # The URL changes with the files, so browsers may keep them for ever, and there is no collectstatic step.
 _assets = sorted((Path(__file__).parent / "static").rglob("*.*"))

@@ -6,8 +6,7 @@ call them again, and some models would miss their signed reasoning.
 
 import asyncio
 import json
-import logging
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 
 from django.core.cache import caches
 
@@ -17,19 +16,17 @@ from agents.nesting import shallow
 SECONDS = 3600
 MAX_BYTES = 500_000
 
-logger = logging.getLogger(__name__)
-
 
 async def keep(user_id: int, call_id: str, reply: Message) -> None:
     if len(stored := reply.to_json()) <= MAX_BYTES:
-        await _if_reachable(lambda: caches["replies"].set(_key(user_id, reply.name, call_id), stored, SECONDS))
+        await asyncio.to_thread(lambda: caches["replies"].set(_key(user_id, reply.name, call_id), stored, SECONDS))
 
 
 async def recall(user_id: int, agent: str, call_ids: Collection[str]) -> dict[str, Message]:
     keys = {
         _key(user_id, agent, call_id): call_id for call_id in call_ids if call_id.isidentifier() and len(call_id) < 50
     }
-    found = (await _if_reachable(lambda: caches["replies"].get_many(keys)) if keys else None) or {}
+    found = await asyncio.to_thread(lambda: caches["replies"].get_many(keys)) if keys else {}
     return {keys[key]: Message.from_json(stored) for key, stored in found.items()}
 
 
@@ -38,14 +35,6 @@ def whole(sent: Message, kept: Message | None) -> Message:
     if not kept or "".join(sent.text.split()) not in ("", "".join(kept.text.split())):
         return sent
     return kept if list(map(_meant, sent.calls)) == list(map(_meant, calls.waiting(kept))) else sent
-
-
-async def _if_reachable[T](step: Callable[[], T]) -> T | None:
-    try:
-        return await asyncio.to_thread(step)
-    except Exception as error:  # Redis's errors cannot be named where it is not installed.
-        logger.warning("A reply goes on from what its caller saw of it, for the cache has failed: %s", error)
-        return None
 
 
 def _meant(call: ToolCall) -> tuple[str, str, str]:

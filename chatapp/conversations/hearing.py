@@ -34,7 +34,7 @@ def history(turn: Turn, reader: str) -> History:
         depth -= count
         return messages[::-1]
 
-    return History(turn.depth, lambda count: database.read(load, count))
+    return History(turn.depth, lambda count: database.persistently(lambda: database.read(load, count)))
 
 
 def heard(message: Message, reader: str) -> Message:

@@ -27,7 +27,7 @@ class Attachments:
 
     async def __call__(self, request: Request, call_next: Handler) -> Stream:
         if request.vision and not request.call and (ids := set(_named_in(request.messages))):
-            request = request.replace(messages=await database.read(self._inlined, request.messages, ids))
+            request = request.replace(messages=await database.with_files(self._inlined, request.messages, ids))
         async for update in call_next(request):
             yield await self._store(update) if isinstance(update, Image | File) and update.data else update
 
@@ -61,7 +61,7 @@ class Attachments:
             cause = _("it %(problem)s") % {"problem": error}
             return Text(f"\n[{note % {'cause': cause}}]\n")
         attachment = Attachment(owner_id=self._owner_id, conversation_id=self._conversation_id)
-        await database.write(attachment.keep, part.name, content)
+        await database.with_files(attachment.keep, part.name, content)
         return attachment.as_part()
 
 

@@ -57,7 +57,7 @@ class Documents:
         files = [rows[pk] for pk in places if pk in rows]
         for file in (file for file in files if file.tokens is None):  # It came with an import.
             yield Progress(gettext_noop("Reading the files"))
-            await database.write(file.keep_reading, await asyncio.to_thread(_read, file))
+            await database.with_files(file.keep_reading, await asyncio.to_thread(_read, file))
         whole = await database.search(excerpts.texts, _fitting(files, request))
         while True:
             informed, notes = await _informed(request, earlier, files, whole)

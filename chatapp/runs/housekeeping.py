@@ -43,7 +43,7 @@ async def erase_expired() -> None:
 
 async def remove_files() -> None:
     try:
-        await database.read(remove_discarded)
+        await database.with_files(remove_discarded)
     except OSError as error:
         logger.warning("A deleted file is still in storage, and will be tried again: %s", error)
         await asyncio.sleep(10)

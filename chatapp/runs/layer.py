@@ -45,7 +45,7 @@ class LocalLayer(BaseChannelLayer):  # type: ignore[misc]
             queue.put_nowait(message)
 
     async def relay(self) -> None:
-        """Exchange events with the other nodes, for as long as there may be any."""
+        """Exchange events with the other nodes, until the link to them is lost."""
 
     async def sent(self) -> None:
         """Wait until the other nodes have been sent every event so far."""

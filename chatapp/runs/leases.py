@@ -19,23 +19,34 @@ class Leases:
     def __init__(self) -> None:
         self._kept_at = self._steady_since = time.monotonic()
 
-    async def keep(self) -> None:
+    async def renew(self) -> None:
         held = set(runner.live)
         for run_id in held - await database.write(_renew, held):
             runner.stop(run_id)
-        last, self._kept_at = self._kept_at, time.monotonic()
-        if self._kept_at - last > LEASE.total_seconds() - 2 * BEAT:
-            self._steady_since = self._kept_at
-        # After an outage of the database every lease has lapsed, and the living must have time to renew theirs.
-        if self._kept_at - self._steady_since > 1.5 * BEAT:
+        if self._has_lapsed:
+            self._steady_since = time.monotonic()
+        self._kept_at = time.monotonic()
+
+    async def reap(self) -> None:
+        """After an outage of the database every lease has lapsed, and the living must have time to renew theirs."""
+        if not self._has_lapsed and time.monotonic() - self._steady_since > 1.5 * BEAT:
             await interrupt(Run.objects.expired)
+
+    @property
+    def _has_lapsed(self) -> bool:
+        return time.monotonic() - self._kept_at > LEASE.total_seconds() - 2 * BEAT
 
 
 async def interrupt(find: Callable[[], RunQuerySet]) -> None:
     for run in await database.read(lambda: list(find())):
-        if await database.write(partial(run.interrupt, is_own=run.pk in runner.live)):
-            logger.warning("The reply in conversation %s was interrupted.", run.conversation_id)
-            await groups.publish(run.user_id, run.conversation_id, Stale())
+        try:
+            if await database.write(partial(run.interrupt, is_own=run.pk in runner.live)):
+                logger.warning("The reply in conversation %s was interrupted.", run.conversation_id)
+                await groups.publish(run.user_id, run.conversation_id, Stale())
+        except database.OUTAGE:
+            raise
+        except Exception:
+            logger.exception("The reply in conversation %s could not be ended.", run.conversation_id)
 
 
 def _renew(run_ids: set[int]) -> set[int]:

@@ -13,12 +13,14 @@ from django.utils import timezone
 
 from agents import Update, calls, fold
 from agents.parts import dump, load
+from chatapp import postgres
 from chatapp.conversations import branches
 from chatapp.conversations.models import Conversation, Status, Turn
 from chatapp.runs.ending import Ending, search_entries
 from chatapp.usage import interrupted
 
 LEASE = timedelta(seconds=15)
+_LOCKS = 0x72756E73 << 32
 
 
 def lease_end() -> datetime:
@@ -62,6 +64,8 @@ class Run(models.Model):
 
     @classmethod
     def count_of(cls, user_id: int) -> int:
+        """It holds until the transaction ends."""
+        postgres.lock(_LOCKS + user_id)
         with connection.cursor() as cursor:  # Each first word waits for this, and the ORM would take ten times as long.
             cursor.execute(f"SELECT COUNT(*) FROM {cls._meta.db_table} WHERE user_id = %s", [user_id])
             return int(cursor.fetchone()[0])
@@ -83,9 +87,10 @@ class Run(models.Model):
 
     @transaction.atomic
     def interrupt(self, *, is_own: bool = False) -> bool:
-        """End a run whose process is gone or going, with all its stored words. False if another has, or is at it."""
+        """End a run whose process is gone or going, with all its stored words. False if it is not that any more."""
         # The lock makes a writer that is only slow fail, where it might add words that this fold would miss.
-        if not Run.objects.select_for_update(skip_locked=True).filter(pk=self.pk).exists():
+        locked = Run.objects.select_for_update(skip_locked=True).filter(pk=self.pk).first()
+        if not locked or (locked.expires_at > self.expires_at and not is_own):
             return False
         conversation = Conversation.stored.select_related("leaf").get(pk=self.conversation_id)
         updates, seq = read_journal(conversation.pk)

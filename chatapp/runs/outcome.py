@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from agents import BackendError, Cause, Message, RefusedError, RunError, calls
 from agents.errors import SignInError
+from chatapp import database
 from chatapp.conversations.models import Status
 
 logger = logging.getLogger(__name__)
@@ -50,6 +51,9 @@ def _describe(error: BaseException, agent: str) -> dict[str, Any]:
         return {"explanation": error.explanation, "detail": error.detail, "link": link}
     if isinstance(error, RunError):
         return {"explanation": error.explanation, "detail": error.detail, "refused": isinstance(error, RefusedError)}
+    if isinstance(error, database.OUTAGE):
+        logger.warning("A reply of %s failed: %s", agent, error)
+        return {"explanation": gettext_noop("The server could not use its database.")}
     logger.error("A reply of %s failed.", agent, exc_info=error)
     return {
         "explanation": gettext_noop("Something went wrong in Parley."),

@@ -25,17 +25,17 @@ logger = logging.getLogger(__name__)
 
 
 class RelayedLayer(LocalLayer):
-    def __init__(self, url: str) -> None:
+    def __init__(self, url: str, prefix: str) -> None:
         super().__init__()
-        self._url, self._node = url, uuid4().hex
+        self._url, self._prefix, self._node = url, prefix, uuid4().hex
         self._outbox: dict[str, list[Event]] = defaultdict(list)
-        self._due, self._is_relaying = asyncio.Event(), False
+        self._due, self._is_relaying, self._is_lost = asyncio.Event(), False, False
         self._link: tuple[Any, str] | None = None
         self._joined: set[str] = set()
 
     async def group_add(self, group: str, channel: str) -> None:
         await super().group_add(group, channel)
-        with suppress(RedisError, OSError):  # The next batch tries again.
+        with suppress(RedisError, OSError, RuntimeError):  # The last is for a link that is closing. The next one joins.
             await self._join(group)
 
     async def group_send(self, group: str, message: Event) -> None:
@@ -49,24 +49,14 @@ class RelayedLayer(LocalLayer):
                     await redis.group_send(group, self._batch(group, [message]))
 
     async def relay(self) -> None:
-        self._is_relaying, is_lost = True, False
-        while True:
-            try:
-                async with self._redis() as redis, asyncio.TaskGroup() as tasks:
-                    async with asyncio.timeout(PATIENCE):
-                        self._link = redis, await redis.new_channel()
-                    if is_lost:
-                        logger.info("Redis is back.")
-                    is_lost = False
-                    tasks.create_task(self._listen(*self._link))
-                    tasks.create_task(self._speak(*self._link))
-            except* (RedisError, OSError) as errors:
-                if not is_lost:
-                    logger.warning("Redis is lost, so other nodes hear of changes late: %s", errors.exceptions[0])
-                is_lost = True
-            self._link, self._joined = None, set()
-            self._outbox.clear()
-            await asyncio.sleep(1)
+        self._is_relaying = True
+        try:
+            async with self._redis() as redis:
+                await self._exchange(redis)
+        except* (RedisError, OSError) as errors:
+            if not self._is_lost:
+                logger.warning("Redis is lost, so other nodes hear of changes late: %s", errors.exceptions[0])
+            self._is_lost = True
 
     async def sent(self) -> None:
         if self._link:
@@ -82,12 +72,26 @@ class RelayedLayer(LocalLayer):
     async def _redis(self) -> AsyncIterator[Any]:
         """Its other layer stores each message in Redis, and takes several commands for it."""
         hosts = [{"address": self._url, "socket_connect_timeout": PATIENCE, "socket_timeout": PATIENCE}]
-        redis = RedisPubSubLoopLayer(hosts, prefix="parley", channel_layer=RedisPubSubChannelLayer())
+        redis = RedisPubSubLoopLayer(hosts, prefix=self._prefix, channel_layer=RedisPubSubChannelLayer())
         try:
             yield redis
         finally:
             with suppress(RedisError, OSError):
                 await redis.flush()
+
+    async def _exchange(self, redis: Any) -> None:
+        async with asyncio.timeout(PATIENCE):
+            self._link = redis, await redis.new_channel()
+        try:
+            if self._is_lost:
+                logger.info("Redis is back.")
+            self._is_lost = False
+            async with asyncio.TaskGroup() as tasks:
+                tasks.create_task(self._listen(*self._link))
+                tasks.create_task(self._speak(*self._link))
+        finally:
+            self._link, self._joined = None, set()
+            self._outbox.clear()
 
     async def _listen(self, redis: Any, channel: str) -> None:
         """A connection can die without a word, so each node keeps sending itself one."""

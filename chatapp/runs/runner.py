@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable
 from functools import partial
 
 from agents import Stream, Team
@@ -18,7 +17,6 @@ from chatapp.runs.models import Entry
 from chatapp.runs.opening import Opening, html_of
 from chatapp.runs.protocol import Frame, Listed, Stale
 
-STORE_RETRIES = 30
 SHORT_TEXT = 4000  # Its search terms take less time than a thread hop.
 
 logger = logging.getLogger(__name__)
@@ -81,7 +79,7 @@ class Runner:
         updates, awaiting = draft.take()
         self._seq += 1
         run, reply_id = self._opening.run, draft.reply.pk
-        if not await _persistently(lambda: journal.append(Entry.of(run, self._seq, reply_id, updates))):
+        if not await database.persistently(lambda: journal.append(Entry.of(run, self._seq, reply_id, updates))):
             return False
         for committed in awaiting:
             committed.set()
@@ -98,7 +96,7 @@ class Runner:
         following, column = self._after(reply), self._better_column()
         ending = Ending(reply, self._seq, entries, await draft.recording(), following, following or column)
         end = partial(self._opening.run.end, ending, goes_on=bool(following or self._drafts))
-        if not await _persistently(partial(database.write, end)):
+        if not await database.persistently(partial(database.write, end)):
             return False
         event = await draft.ended(self._seq)
         if following:
@@ -132,14 +130,3 @@ class Runner:
 def stop(run_id: int) -> None:
     if running := live.get(run_id):
         running.stop()
-
-
-async def _persistently(store: Callable[[], Awaitable[bool]]) -> bool:
-    """A database that is locked, full or restarting only delays a reply. Nothing is shown until it is stored."""
-    for _ in range(STORE_RETRIES):
-        try:
-            return await store()
-        except database.OUTAGE as error:
-            logger.warning("A reply is waiting for the database: %s", error)
-            await asyncio.sleep(1)
-    return await store()

@@ -60,12 +60,13 @@ def _starting() -> asyncio.Task[None]:
 
 async def _start() -> None:
     await _attempt(_interrupt_left_behind)
-    layer = get_channel_layer()
+    layer, leases = get_channel_layer(), Leases()
     await layer.group_add(groups.NODES, channel := await layer.new_channel())
     duties = [
         _every(1, layer.relay),
         _obey_stops(channel),
-        _every(BEAT, Leases().keep),
+        _every(BEAT, leases.renew),
+        _every(1, leases.reap),
         _every(BEAT, _keep_books),
         _every(BEAT, _close_signed_out),
         _every(BEAT, housekeeping.erase_expired),

@@ -2,6 +2,7 @@ from contextlib import suppress
 from typing import cast
 from uuid import UUID, uuid4
 
+from asgiref.sync import sync_to_async
 from django.conf import settings
 from django.contrib.auth.models import User
 from django.db.models import prefetch_related_objects
@@ -10,7 +11,7 @@ from django.shortcuts import get_object_or_404, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
 
-from chatapp import pictures
+from chatapp import pictures, postgres
 from chatapp.accounts.requests import SignedInRequest
 from chatapp.catalog.models import Agent
 from chatapp.conversations import branches, listing
@@ -85,6 +86,7 @@ def _last_agent_id(user: User, conversation: Conversation | None, recent: list[l
 async def command(request: SignedInRequest) -> HttpResponse:
     """The socket's commands, for a page that has no socket."""
     user = cast(User, await request.auser())
+    await sync_to_async(postgres.release)()  # The command needs one too, on another thread.
     refusal = allowance.refusal(user.pk, int(request.headers.get("Content-Length") or 0))
     answer = refusal or await commands.execute(user, protocol.decode(request.body))
     return HttpResponse(answer.to_json(), content_type="application/json")

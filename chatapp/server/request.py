@@ -61,6 +61,8 @@ class Request(http_protocol.WebRequest):  # type: ignore[misc]
             self._refuse_for_now()
         if self._is_too_large or self._is_crowded_out:
             return
+        if self._share:
+            self._share.arrived()
         if self._received:  # So that limits can go by it, also for a body that came in chunks.
             self.requestHeaders.setRawHeaders("Content-Length", [str(self._received)])
         if self._received <= SLICE:
@@ -85,15 +87,12 @@ class Request(http_protocol.WebRequest):  # type: ignore[misc]
             self.channel.loseConnection()
         elif size > SLICE and not (self._is_too_large or self._is_crowded_out):
             self._share = self._share or self._new_share()
-            if not self._share.resize(size, self._received):
-                self._is_crowded_out = True
-                self._share.release()
-                self.content.truncate(0)
+            self._share.grow(size, self._received)
         return not (self._is_too_large or self._is_crowded_out)
 
     def _new_share(self) -> Share:
         session = self.getCookie(settings.SESSION_COOKIE_NAME.encode())
-        share = Share(self.getHeader(b"Authorization") or session or b"")
+        share = Share(self.getHeader(b"Authorization") or session or b"", self._crowd_out)
 
         def release(_: object) -> None:
             """A view keeps its body for as long as it works, even if its client has gone."""
@@ -104,6 +103,10 @@ class Request(http_protocol.WebRequest):  # type: ignore[misc]
 
         self.notifyFinish().addBoth(release)
         return share
+
+    def _crowd_out(self) -> None:
+        self._is_crowded_out = True
+        self.content.truncate(0)
 
     def _refuse_for_now(self) -> None:
         """Only once the body has gone by, since a browser reads no answer before that."""

@@ -14,6 +14,7 @@ from django.db import IntegrityError, transaction
 from django.db.models import F
 from django.utils import timezone
 
+from chatapp import postgres
 from chatapp.conversations.models import discard
 from chatapp.transfer.bundle import Member
 from chatapp.transfer.models import Import, Slice
@@ -28,6 +29,7 @@ def add(job: Import, number: int, name: str, offset: int, content: bytes) -> boo
         return False
     if new or not last:
         piece = Slice(job=job, number=number, name=name, start=size, end=size + len(new))
+        postgres.release()
         piece.file.save(uuid4().hex, ContentFile(new), False)
         try:
             with transaction.atomic():

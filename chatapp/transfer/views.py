@@ -1,6 +1,5 @@
 from uuid import UUID
 
-from django.db import connection
 from django.http import HttpResponse, HttpResponseBase, JsonResponse, StreamingHttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
@@ -81,7 +80,6 @@ def report(request: SignedInRequest, job_id: UUID) -> HttpResponse:
 def export_all(request: SignedInRequest) -> HttpResponseBase:
     pieces = database.stream(archive.pieces(request.user))
     name = f"parley-{timezone.now():%Y-%m-%d}.zip"
-    connection.close()  # The download may take long, and on PostgreSQL others may be waiting for the pool.
     return StreamingHttpResponse(pieces, "application/zip", headers=_saved_as(name))
 
 

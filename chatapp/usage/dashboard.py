@@ -5,7 +5,6 @@ from typing import Any
 from django import forms
 from django.contrib.auth.models import Group, User
 from django.core.exceptions import PermissionDenied
-from django.db import connection
 from django.http import HttpRequest, HttpResponseBase, StreamingHttpResponse
 from django.utils import timezone
 from django.utils.translation import gettext as _
@@ -65,7 +64,6 @@ def export(request: HttpRequest) -> HttpResponseBase:
     if not request.user.has_perm(PERMISSION):
         raise PermissionDenied
     pieces = database.stream(sheet.pieces(ReportForm(request.GET).report().calls()))
-    connection.close()  # The download may take long, and on PostgreSQL others may be waiting for the pool.
     saved_as = {"Content-Disposition": f'attachment; filename="parley-usage-{timezone.localdate()}.csv"'}
     return StreamingHttpResponse(pieces, "text/csv; charset=utf-8", headers=saved_as)
 

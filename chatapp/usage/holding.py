@@ -57,9 +57,8 @@ class Claim:
         if any(each.is_spoken_for for each in standings):
             return False
         common = {"call": self.call, "run": self.run, "user_id": self.user_id, **self._size(usage)}
-        Hold.objects.bulk_create(
-            Hold(quota_id=quota.pk, is_message=is_reply and quota in uncounted, **common) for quota in self.quotas
-        )
+        holds = [Hold(quota_id=quota.pk, is_message=is_reply and quota in uncounted, **common) for quota in self.quotas]
+        Hold.objects.bulk_create(holds, ignore_conflicts=True)  # A commit may be tried twice.
         return True
 
     @transaction.atomic
@@ -126,9 +125,10 @@ async def hold(
 
 
 async def _patiently(step: Callable[[], bool]) -> Stream:
-    if not await database.write(step):
+    attempt = partial(database.persistently, partial(database.write, step))
+    if not await attempt():
         yield Progress(gettext_noop("A quota is nearly used up, so this waits for other replies to end"))
-        while not await database.write(step):  # noqa: ASYNC110  Those replies may be in other processes.
+        while not await attempt():  # noqa: ASYNC110  Those replies may be in other processes.
             await asyncio.sleep(POLL_SECONDS)
         yield Progress("")
 

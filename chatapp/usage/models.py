@@ -127,7 +127,7 @@ class Tally(models.Model):
 class Hold(models.Model):
     """What a call that is under way may take of a quota. It goes in the transaction that records the call."""
 
-    call = models.UUIDField(db_index=True)
+    call = models.UUIDField()
     run = models.UUIDField(help_text="All calls for one message hold the same one message.")
     quota_id = models.BigIntegerField()
     user_id = models.BigIntegerField()
@@ -138,6 +138,7 @@ class Hold(models.Model):
     expires_at = models.DateTimeField(default=lease_end)
 
     class Meta:
+        constraints = [models.UniqueConstraint(fields=["call", "quota_id"], name="one_hold_per_quota")]
         default_permissions = ()
 
     def __str__(self) -> str:

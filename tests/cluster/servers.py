@@ -147,7 +147,7 @@ class Caddy(Server):
         super().__init__(port)
         site = (PROJECT / "deploy/Caddyfile").read_text()
         site = site.replace("\treverse_proxy", f"bind 127.0.0.1\ntls {certificate} {certificate}\nreverse_proxy")
-        (self.folder / "Caddyfile").write_text("{\nadmin off\nauto_https off\n}\n" + site)
+        (self.folder / "Caddyfile").write_text(site.replace("\tlog", "admin off\nauto_https off\nlog"))
         self.command = [PROGRAMS / "bin/caddy", "run"]
         self.env = {"HOME": str(self.folder), "PARLEY_URL": f"https://127.0.0.1:{port}"}
         self.env["PARLEY_NODES"] = " ".join(f"127.0.0.1:{node.port}" for node in nodes)

@@ -19,31 +19,23 @@ def test_nothing_is_lost_under_one_fault_of_each_kind(tmp_path, make_site, kinds
     assert [kind for kind in ("decide", "retry", "tool runs", "stopped", "interrupted") if not seen.get(kind)] == []
 
 
-@pytest.mark.parametrize(
-    ("bugs", "faults", "broken"),
-    [
-        ([planted.publishing_before_the_commit], ["full_disk_and_kill"], {"shown word not stored"}),
-        (
-            [
-                planted.one_group_for_everyone,
-                planted.storing_under_a_new_id,
-                planted.leaving_out_the_last_word,
-                planted.running_each_tool_twice,
-                planted.interrupting_nothing,
-            ],
-            ["deaf", "kill"],
-            {
-                "another's event",
-                "message not stored exactly once",
-                "view unlike a fresh load",
-                "tool ran twice",
-                "left streaming",
-                "stuck",
-            },
-        ),
-    ],
-    ids=["publishing early", "the others"],
-)
-def test_the_checker_catches_planted_bugs(tmp_path, bugs, faults, broken):
+def broken_by(bugs, faults, folder, **options):
     command = (sys.executable, planted.__file__, " ".join(bug.__name__ for bug in bugs))
-    assert trial(partial(Single, command=command), tmp_path, faults, SEED, patience=5).violations().keys() >= broken
+    return set(trial(partial(Single, command=command), folder, faults, SEED, **options).violations())
+
+
+def test_the_checker_catches_publishing_before_the_commit(tmp_path):
+    assert "shown word not stored" in broken_by(
+        [planted.publishing_before_the_commit], ["full_disk_and_kill"], tmp_path, patience=5
+    )
+
+
+def test_the_checker_catches_a_planted_bug_for_each_of_its_other_promises(tmp_path):
+    caught = {
+        planted.one_group_for_everyone: {"another's event"},
+        planted.storing_under_a_new_id: {"message not stored exactly once"},
+        planted.leaving_out_the_last_word: {"view unlike a fresh load"},
+        planted.running_each_tool_twice: {"tool ran twice"},
+        planted.interrupting_nothing: {"left streaming", "stuck"},
+    }
+    assert broken_by(caught, ["deaf", "deaf", "kill"], tmp_path, patience=15) >= set().union(*caught.values())

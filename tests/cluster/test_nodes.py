@@ -1,21 +1,29 @@
 """Any node serves any request. A person comes three times: through the proxy, at node one and at node two."""
 
+import http.client
+import json
 import os
 import re
 import signal
 from concurrent.futures import ThreadPoolExecutor
 
 import openai
-import psycopg
 import pytest
 from websockets.exceptions import ConnectionClosed
 
 from tests.chatapp.pictures.card import card, saved
 from tests.chatapp.transfer.exports import chatgpt, zipped
 from tests.model_service import Gate, calling
-from tests.site import Site, eventually
+from tests.site import PASSWORD, Person, Site, eventually
 
 pytestmark = pytest.mark.xdist_group("cluster")
+
+
+def sign_in(person, password):
+    headers = person.headers | {"Cookie": f"csrftoken={person.cookies['csrftoken']}"}
+    return person.site.request(
+        "POST", "/accounts/login/", data={"login": person.name, "password": password}, headers=headers
+    )
 
 
 def test_a_reply_is_followed_and_stopped_from_another_node(cluster, connect, model):
@@ -62,10 +70,7 @@ def test_a_backends_limit_holds_across_nodes(cluster, connect, model):
 
 def test_failed_sign_ins_are_counted_across_nodes(cluster):
     _, one, two = cluster.person()
-    form = {"login": one.name, "password": "wrong"}
-    headers = one.headers | {"Cookie": f"csrftoken={one.cookies['csrftoken']}"}
-    pages = [each.site.request("POST", "/accounts/login/", data=form, headers=headers) for each in (one, two) * 3]
-    assert ["Too many" in page.text for page in pages] == [False] * 5 + [True]
+    assert ["Too many" in sign_in(each, "wrong").text for each in (one, two) * 3] == [False] * 5 + [True]
 
 
 def test_signing_out_closes_a_socket_on_another_node(cluster, connect):
@@ -108,6 +113,33 @@ def test_a_file_is_in_the_bucket_for_every_node_and_goes_with_its_conversation_e
     finally:
         cluster.minio.start()
     eventually(lambda: cluster.minio.names <= before)
+
+
+def test_downloads_that_are_not_read_leave_the_databases_connections_to_others(cluster):
+    _, one, _ = cluster.person()
+    url = one.upload("long.txt", text := b"A long line of it.\n" * 400_000).json()["url"]
+    connections = [http.client.HTTPConnection("127.0.0.1", one.site.port, timeout=60) for _ in range(30)]
+    for connection in connections:
+        connection.request("GET", url, headers=one.headers)
+    responses = [connection.getresponse() for connection in connections]
+    assert ({response.status for response in responses}, one.request("GET", "/").status_code) == ({200}, 200)
+    assert responses[0].read() == text
+
+
+def test_another_site_on_the_same_redis_hears_nothing_of_this_one(cluster, new_site, connect):
+    new_site.env |= {"REDIS_URL": cluster.redis.url, "DATABASE_URL": ""}
+    new_site.apply("")
+    new_site.start()
+    ours = cluster.person()[1]
+    sign_in_as = (
+        f"c = Client(); c.force_login(User.objects.get_or_create(pk={ours.id})[0]); print(c.session.session_key)"
+    )
+    session = new_site.shell(f"from django.test import Client; {sign_in_as}").strip()
+    there = connect(Person(new_site, ours.id, "", session))
+    (here := connect(ours)).send()
+    here.until_the_end()
+    with pytest.raises(TimeoutError):
+        there.socket.recv(timeout=1)
 
 
 def test_the_slices_of_an_import_may_each_reach_another_node(cluster):
@@ -158,15 +190,12 @@ def test_a_frozen_nodes_reply_is_interrupted_within_20_seconds_and_it_can_add_no
     watching.until("grew")
     os.kill(one.site.pid, signal.SIGSTOP)
     try:
-        with psycopg.connect(cluster.postgres.url, autocommit=True) as database:
-            (left,) = database.execute("SELECT extract(epoch FROM expires_at - now()) FROM runs_run").fetchone()
-        watching.until("stale")
+        assert json.loads(watching.socket.recv(timeout=20)) == {"type": "stale"}
         gate.set()
         watching.send("Go on")
         watching.until_the_end()
     finally:
         os.kill(one.site.pid, signal.SIGCONT)
-    assert left <= 15  # And another node looks every 3 s.
     assert one.site.signal(signal.SIGTERM) == 0  # It ends only when it has no reply left to write.
     with pytest.raises(ConnectionClosed):
         writing.until("anything")
@@ -185,6 +214,8 @@ def test_people_chat_on_while_redis_is_down_and_nodes_hear_each_other_again_afte
         assert late.until_the_end()["status"] == "complete"
         eventually(lambda: all("Redis is lost" in node.log for node in cluster.nodes))
         assert one.site.request("GET", "/readyz").text == "ok"
+        assert sign_in(one, PASSWORD).status_code == 302
+        assert ["Too many" in sign_in(one, "wrong").text for _ in range(6)] == [False] * 5 + [True]
     finally:
         cluster.redis.start()
     eventually(lambda: all("Redis is back" in node.log for node in cluster.nodes))
@@ -208,5 +239,7 @@ def test_a_restart_of_the_database_only_delays_a_reply_and_a_message(cluster, co
         cluster.postgres.start()
     sending.send("Again", id=message)
     assert [client.until_the_end()["status"] for client in (writing, sending)] == ["complete"] * 2
-    with ThreadPoolExecutor(8) as pool:
-        assert {page.status_code for page in pool.map(lambda _: two.request("GET", "/"), range(8))} == {200}
+    command = {"type": "follow", "conversation": sending.conversation, "seq": 0}
+    with ThreadPoolExecutor(60) as pool:  # As pages come back, with more requests than there are connections.
+        answers = pool.map(lambda _: two.request("POST", "/commands/", json=command), range(60))
+        assert {answer.json()["type"] for answer in answers} == {"snapshot"}

@@ -21,7 +21,12 @@ def discard(*files: FieldFile) -> None:
 
 def remove_discarded() -> None:
     """Raises `OSError`. It is not for the writer's thread, since a bucket may be slow."""
-    while some := dict(DiscardedFile.objects.values_list("pk", "name")[:100]):
-        for name in some.values():
-            default_storage.delete(name)
-        DiscardedFile.objects.filter(pk__in=some).delete()
+    # In no order, so that one which cannot be removed does not keep the others.
+    while some := list(DiscardedFile.objects.order_by("?").values_list("pk", "name")[:500]):
+        removed = []
+        try:
+            for pk, name in some:
+                default_storage.delete(name)
+                removed.append(pk)
+        finally:
+            DiscardedFile.objects.filter(pk__in=removed).delete()

@@ -1,7 +1,6 @@
 from contextlib import suppress
 from uuid import UUID
 
-from django.db import connection
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
 from django.shortcuts import get_object_or_404
 from django.utils.cache import get_conditional_response
@@ -11,7 +10,7 @@ from django.views.decorators.cache import cache_control
 from django.views.decorators.http import require_http_methods, require_POST
 
 from agents import File
-from chatapp import documents, pictures
+from chatapp import documents, downloads, pictures, postgres
 from chatapp.accounts.requests import SignedInRequest, refusal
 from chatapp.accounts.uploads import takes_upload
 from chatapp.conversations.models import Attachment
@@ -28,7 +27,7 @@ def upload(request: SignedInRequest) -> HttpResponse:
     if request.user.attachments.unsent().count() >= MAX_UNSENT:
         message = _("%(name)s cannot be added while %(count)d files are unsent. Send or remove some.")
         return refusal(message % {"name": name, "count": MAX_UNSENT}, 429)
-    connection.close()  # Converting may take a while, and on PostgreSQL others may be waiting for the pool.
+    postgres.release()
     attachment, data = Attachment(owner=request.user), request.read(max(pictures.MAX_BYTES, documents.MAX_BYTES) + 1)
     try:
         content = _understood(name, data)
@@ -70,4 +69,5 @@ def serve(request: HttpRequest, found: Attachment) -> HttpResponseBase:
     if not found.width:  # Anyone's bytes: a browser may save them, but never show or run them.
         media_type = "application/octet-stream"
         headers["Content-Disposition"] = content_disposition_header(True, found.name) or ""
-    return get_conditional_response(request, etag) or HttpResponse(found.read(), media_type, headers=headers)
+    postgres.release()
+    return get_conditional_response(request, etag) or downloads.of_file(found.file.open("rb").file, media_type, headers)

@@ -39,6 +39,7 @@ const connection = new Connection({
     outbox.resend();
   },
   onMissed: relist,
+  onPutOff: () => (isSwitching = false),
 });
 const composer = new Composer(draft, state.limits, { onSend: send, onStop: stop });
 const outbox = new Outbox(draft, {

@@ -121,8 +121,9 @@ export class Connection {
     this.#page.onFrame(frame);
   }
 
-  // Whatever is still unanswered goes out again. The note stays for as long as the server keeps putting it off.
+  // A waiting message and Stop go out again. The note stays for as long as the server keeps putting it off.
   #tryLater(message = "") {
+    this.#page.onPutOff();
     const note = document.getElementById("later");
     if (note.textContent !== message) note.textContent = message;
     note.hidden = !message;

@@ -18,7 +18,7 @@ class Migration(migrations.Migration):
             name="Hold",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("call", models.UUIDField(db_index=True)),
+                ("call", models.UUIDField()),
                 ("run", models.UUIDField(help_text="All calls for one message hold the same one message.")),
                 ("quota_id", models.BigIntegerField()),
                 ("user_id", models.BigIntegerField()),
@@ -33,6 +33,7 @@ class Migration(migrations.Migration):
             ],
             options={
                 "default_permissions": (),
+                "constraints": [models.UniqueConstraint(fields=("call", "quota_id"), name="one_hold_per_quota")],
             },
         ),
         migrations.CreateModel(

@@ -2,7 +2,6 @@
 
 import sys
 from pathlib import Path
-from pprint import pprint
 from tempfile import mkdtemp
 
 from tests.cluster.faults.injector import EVERYWHERE, IN_A_CLUSTER
@@ -18,7 +17,7 @@ def main(shape="cluster", count="120", seed="1"):
     print(evidence.summary(), f"The nodes' logs are in {folder / 'all.log'}", sep="\n")
     for promise, cases in evidence.violations().items():
         print(f"BROKEN, {len(cases)} times: {promise}")
-        pprint(cases[:3], width=200, compact=True)
+        print(*(str(case)[:2000] for case in cases[:3]), sep="\n")
     return bool(evidence.violations())
 
 

@@ -47,6 +47,7 @@ class Evidence:
         found = {
             "message not stored exactly once": [
                 *(c["text"] for c in sent if texts.get(c["id"]) != c["text"] or copies[c["text"]] != 1),
+                *(c["id"] for c in self.accepted if c["type"] == "retry" and c["id"] not in texts),
                 *(c["text"] for c in refused if copies[c["text"]]),
             ],
             "shown word not stored": [
@@ -59,9 +60,10 @@ class Evidence:
             "tool ran twice": [amount for amount, runs in Counter(self.paid).items() if runs > 1],
             "tool ran unapproved": sorted(set(self.paid) - self.allowed),
             "another's event": sorted(self.strays),
-            "words in a log": WORD.findall(self.log),
+            "words or keys in a log": WORD.findall(self.log)
+            + re.findall(r"mcp-secret|lab-secret|bucket\W+secret", self.log),
             "unforeseen error": re.findall(
-                r'^(?:Traceback|.*"level": "error", "logger": "(?:chatapp|agents)).*', self.log, re.M
+                r'^(?:Traceback|.*"level": "error", "logger": "(?:chatapp|agents|daphne|asyncio)).*', self.log, re.M
             ),
         }
         return {promise: cases for promise, cases in found.items() if cases}

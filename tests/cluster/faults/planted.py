@@ -56,7 +56,7 @@ def running_each_tool_twice():
 def interrupting_nothing():
     from chatapp.runs.models import Run
 
-    Run.interrupt = lambda self: False
+    Run.interrupt = lambda self, is_own: False
 
 
 if __name__ == "__main__":

@@ -16,10 +16,16 @@ from tests.mcp_server import HttpServer
 
 PEOPLE = 50
 CATALOG = """
-backends.lab = {{ connector = "openai-chat", base_url = "{backend}", timeout = 5, concurrency = 45 }}
 mcp_servers.shop = {{ transport = "http", url = "{shop}", token = "mcp-secret-token" }}
 agents.buyer = {{ backend = "lab", model = "any", tools = [{{ use = "mcp", server = "shop", names = ["pay"] }}] }}
 quotas.plenty = {{ period = "day", each = true, messages = 100000 }}
+
+[backends.lab]
+connector = "openai-chat"
+base_url = "{backend}"
+api_key = "lab-secret"
+timeout = 5
+concurrency = 45
 """
 
 
