@@ -6,8 +6,10 @@ import os
 import re
 import signal
 from concurrent.futures import ThreadPoolExecutor
+from uuid import uuid4
 
 import openai
+import psycopg
 import pytest
 from websockets.exceptions import ConnectionClosed
 
@@ -46,6 +48,21 @@ def test_a_call_that_is_allowed_on_both_nodes_at_once_runs_once(cluster, connect
         client.command("decide", id=f"{number:032}", turn=client.reply_id, call="call_1", allow=True)
     assert [client.until_the_end()["status"] for client in (here, there)] == ["complete"] * 2
     assert cluster.shop.paid == ["7"]
+
+
+def test_a_message_that_waits_for_another_nodes_switch_of_branch_follows_the_new_branch(cluster, connect, model):
+    model.will("First version")
+    (client := connect(cluster.person()[1])).send()
+    client.until_the_end()
+    first = client.reply_id
+    client.command("retry", id=str(uuid4()), agent="helper", turn=first)
+    client.until_the_end()
+    with psycopg.connect(cluster.postgres.url) as other:
+        other.execute("UPDATE conversations_conversation SET leaf_id = %s WHERE id = %s", [first, client.conversation])
+        client.send("Go on")
+        eventually(lambda: other.execute("SELECT 1 FROM pg_locks WHERE NOT granted").fetchone())
+    client.until_the_end()
+    assert [text for _, text in model.calls[-1].messages] == ["Hi", "First version", "Go on"]
 
 
 def test_a_quota_holds_against_messages_to_both_nodes_at_once(cluster, connect, model):

@@ -17,7 +17,8 @@ def icon(name: str) -> str:
 @register.simple_tag
 def repeated_icon(name: str) -> str:
     """A reference to an icon that the page defines once, with `icon_sources`."""
-    return mark_safe(f'<svg width="20" height="20" aria-hidden="true"><use href="#icon-{name}"/></svg>')
+    size = 'width="20" height="20" viewBox="0 0 20 20"'  # Without the box, a style that shrinks it would crop it.
+    return mark_safe(f'<svg {size} aria-hidden="true"><use href="#icon-{name}"/></svg>')
 
 
 @register.simple_tag
