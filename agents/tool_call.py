@@ -74,7 +74,7 @@ async def _run(request: Request) -> Stream:
         if deadline.expired():
             problem = f"The tool did not finish within {tool.timeout:g} s. It may have taken effect all the same."
         else:
-            # Its message may hold a key or a path, so only the log gets that.
+            # Its message may hold a key or a path, so the model does not get that.
             logger.warning("The tool %s failed.", request.call.name, exc_info=True)
             problem = f"The tool failed with {type(error).__name__}."
         updates = [Text(problem), Finish("failed")]

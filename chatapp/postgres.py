@@ -32,6 +32,7 @@ def limit_idle_transactions() -> None:
     if connection.vendor == "postgresql":
         given = connection.settings_dict["OPTIONS"]
         given["options"] = f"-c idle_in_transaction_session_timeout=5s {given.get('options', '')}"
+        connection.close_pool()  # type: ignore[attr-defined]
 
 
 def allow_idling() -> None:

@@ -5,6 +5,7 @@ import json
 import os
 import re
 import signal
+import time
 from concurrent.futures import ThreadPoolExecutor
 from uuid import uuid4
 
@@ -63,6 +64,24 @@ def test_a_message_that_waits_for_another_nodes_switch_of_branch_follows_the_new
         eventually(lambda: other.execute("SELECT 1 FROM pg_locks WHERE NOT granted").fetchone())
     client.until_the_end()
     assert [text for _, text in model.calls[-1].messages] == ["Hi", "First version", "Go on"]
+
+
+def test_a_node_that_freezes_in_a_transaction_loses_its_locks(cluster, connect):
+    (client := connect(person := cluster.person()[1])).send()
+    client.until_the_end()
+    lock = "SELECT 1 FROM conversations_conversation WHERE id = %s FOR UPDATE"
+    with psycopg.connect(cluster.postgres.url, options="-c lock_timeout=12s") as other:
+        other.execute(lock, [client.conversation])
+        client.send()
+        eventually(lambda: other.execute("SELECT 1 FROM pg_locks WHERE NOT granted").fetchone())
+        os.kill(person.site.pid, signal.SIGSTOP)
+        try:
+            other.commit()  # Now the frozen node has the lock.
+            time.sleep(0.5)
+            assert other.execute(lock, [client.conversation]).fetchone()
+        finally:
+            os.kill(person.site.pid, signal.SIGCONT)
+    assert client.until("later", "accepted")["type"] == "later"
 
 
 def test_a_quota_holds_against_messages_to_both_nodes_at_once(cluster, connect, model):

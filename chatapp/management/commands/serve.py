@@ -34,11 +34,11 @@ class Command(BaseCommand):
             telemetry.from_environment()
         except ValueError as error:
             raise CommandError(error) from None
-        postgres.limit_idle_transactions()
         database.migrate()
         token = SetupLink.objects.issue()
         setup_path = token and reverse("setup", args=[token])
         connection.close()
+        postgres.limit_idle_transactions()  # Only now, since a migration may think for longer.
 
         name = "127.0.0.1" if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
         if host not in settings.ALLOWED_HOSTS and not settings.PUBLIC_URL:
