@@ -34,7 +34,7 @@ def test_the_checker_catches_a_planted_bug_for_each_of_its_other_promises(tmp_pa
     caught = {
         planted.one_group_for_everyone: {"another's event"},
         planted.storing_under_a_new_id: {"message not stored exactly once"},
-        planted.leaving_out_the_last_word: {"view unlike a fresh load"},
+        planted.sending_a_wrong_last_patch: {"view unlike a fresh load"},
         planted.running_each_tool_twice: {"tool ran twice"},
         planted.interrupting_nothing: {"left streaming", "stuck"},
     }

@@ -58,7 +58,7 @@ def test_a_crash_in_mid_call_leaves_its_outcome_unknown_and_never_runs_it_again(
     eventually(lambda: shop.mcp.paid)
     shop.kill()
     shop.start()
-    assert "Outcome unknown" in page(person, client)
+    eventually(lambda: "Outcome unknown" in page(person, client))  # On PostgreSQL, once its lease has run out.
     decide(client := connect(person, client.conversation), call)
     client.send("Did it work?", agent="shopper")
     assert client.until_the_end()["status"] == "complete"

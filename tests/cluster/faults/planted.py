@@ -33,11 +33,12 @@ def storing_under_a_new_id():
     questions.asked = lambda user, talk, command, rows: asked(user, talk, replace(command, id=uuid4()), rows)
 
 
-def leaving_out_the_last_word():
-    from chatapp.rendering.live import LiveView
+def sending_a_wrong_last_patch():
+    from chatapp.rendering.live import LiveView, Patch
 
-    async def finish(self, message):
-        return []
+    async def finish(self, message, finish=LiveView.finish):
+        patches = await finish(self, message)
+        return [*patches, Patch(0, 1000, ["<p>Never said</p>"])] if len(self) else patches
 
     LiveView.finish = finish
 
