@@ -30,10 +30,8 @@ class SharedCache(RedisCache):
                 SharedCache._failed_at = time.monotonic()
         return getattr(self._own, method)(*args, **kwargs)
 
-    add, get, get_many, set, delete = (
-        partialmethod(_either, "add"),
-        partialmethod(_either, "get"),
-        partialmethod(_either, "get_many"),
-        partialmethod(_either, "set"),
-        partialmethod(_either, "delete"),
-    )
+    add = partialmethod(_either, "add")
+    get = partialmethod(_either, "get")
+    get_many = partialmethod(_either, "get_many")
+    set = partialmethod(_either, "set")
+    delete = partialmethod(_either, "delete")
