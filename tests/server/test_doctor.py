@@ -52,6 +52,16 @@ def test_each_fault_is_named_with_its_fix(new_site, model):
     assert ("Check DATABASE_URL" in said, "hunter2" in said) == (True, False)
 
 
+def test_a_bucket_that_does_not_answer_is_named_and_the_other_checks_go_on(new_site):
+    new_site.env["PARLEY_SECRET_KEY"] = "k" * 50
+    new_site.apply("")
+    new_site.shell("Attachment.objects.create(owner=User.objects.create(), file='attachments/kept')")
+    new_site.env["STORAGE_URL"] = f"http://id:hunter2@127.0.0.1:{free_port()}/files"
+    done = new_site.manage("doctor", check=False)
+    assert re.findall(r"FAIL +(\w+)", done.stdout) == ["Storage", "Storage"]
+    assert ("Proxy" in done.stdout, "Traceback" in done.stderr, "hunter2" in done.stdout) == (True, False, False)
+
+
 @pytest.mark.parametrize(
     ("name", "value"),
     [

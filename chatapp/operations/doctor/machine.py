@@ -12,7 +12,7 @@ from django.apps import apps
 from django.conf import settings
 from django.core import mail
 from django.core.files.base import ContentFile
-from django.core.files.storage import default_storage
+from django.core.files.storage import InvalidStorageError, default_storage
 from django.db import Error, connection
 from django.db.migrations.executor import MigrationExecutor
 
@@ -100,7 +100,12 @@ def contents() -> Findings:
         fix = "Put back the key that they had. Otherwise enter them again, and use two_step_off for those locked out."
         yield Finding("FAIL", f"{count} secret(s) are encrypted under another key.", fix)
     names = list(islice(stored_files(apps), MAX_FILES))
-    if missing := [name for name in names if not default_storage.exists(name)]:
+    try:
+        missing = [name for name in names if not default_storage.exists(name)]
+    except OSError, InvalidStorageError:
+        yield Finding("FAIL", "The stored files cannot be looked for.", "Check STORAGE_URL, and that its key may list.")
+        return
+    if missing:
         fix = "Check that PARLEY_DATA_DIR or STORAGE_URL belongs to this database, or restore a backup."
         yield Finding("FAIL", f"{len(missing)} of {len(names)} stored files are missing, such as {missing[0]}.", fix)
 
