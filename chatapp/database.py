@@ -6,14 +6,12 @@ import threading
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, cast
 
 import django.db
 from asgiref.sync import async_to_sync
 from django.core.management import call_command
-from django.db import DEFAULT_DB_ALIAS, connection, connections
+from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
-from django.db.models import Field, Model
 
 from chatapp import postgres
 
@@ -117,17 +115,6 @@ def _run[*Args, T](loop: asyncio.AbstractEventLoop | None, step: Callable[[*Args
     except django.db.Error:
         connection.close()
         raise
-
-
-def update(model: type[Model], pk: object, **values: object) -> None:
-    """`filter(pk=pk).update(**values)`, for what each turn does: the ORM takes five times as long as the statement."""
-    fields = [cast("Field[Any, Any]", model._meta.get_field(name)) for name in values]
-    assignments = ", ".join([f"{field.column} = %s" for field in fields])
-    database = connections[DEFAULT_DB_ALIAS]
-    given = zip([*fields, model._meta.pk], [*values.values(), pk], strict=True)
-    with database.cursor() as cursor:
-        statement = f"UPDATE {model._meta.db_table} SET {assignments} WHERE {model._meta.pk.column} = %s"
-        cursor.execute(statement, [field.get_db_prep_save(value, database) for field, value in given])
 
 
 def migrate() -> None:

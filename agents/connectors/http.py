@@ -9,6 +9,7 @@ from contextlib import aclosing, asynccontextmanager
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
+from agents.connectors import pace
 from agents.connectors.failures import refusal
 from agents.errors import BackendError, Cause
 from agents.extras import import_aside
@@ -68,7 +69,8 @@ async def call(
             # With this `cast_to` the SDK returns the open response, whatever its overloads say.
             response = await client.post(path, cast_to=httpx2.Response, content=body, options=options, stream=True)  # type: ignore[type-var]
         async with aclosing(response), aclosing(response.aiter_bytes()) as chunks:
-            yield chunks
+            with pace.counted(response):
+                yield chunks
     except (openai.APIError, httpx2.RequestError, aiohttp.ClientError, UnicodeError) as error:
         raise fault_of(error) from None
 

@@ -8,10 +8,11 @@ from typing import Any, ClassVar, Literal
 
 import msgspec
 
+from agents.connectors import pace
 from agents.connectors.events import MAX_EVENT_BYTES, Events
 from agents.connectors.text import Characters, ThinkTags, storable
 from agents.errors import BackendError, Cause
-from agents.parts import Image, Native, Text, Thought, ToolCall, Update
+from agents.parts import Image, Native, Part, Text, Thought, ToolCall, Update
 from agents.pipeline import Request, Stream
 from agents.updates import Finish, Progress, Usage, coalesce
 
@@ -32,7 +33,7 @@ class Reader:
         """Without one, a body that ends was cut short."""
         self.done = False
         """Whatever follows is not read."""
-        self._origin = request.origin
+        self._origin, self._has_spoken = request.origin, False
         self._updates: list[Update] = []
         self._natives: list[Update] = []
         self._held, self._drafted, self._calling = 0, 0, ""
@@ -105,9 +106,12 @@ class Reader:
         return None
 
     def stream(self, body: AsyncIterator[bytes]) -> Stream:
-        events = Events()
+        events, last_read = Events(), 0
 
         async def advance() -> None:
+            nonlocal last_read
+            if self._has_spoken and not self.ending:
+                await pace.let_gather(last_read)
             data = await anext(body, None)
             for event in events.close() if data is None else events.feed(data):
                 if event == b"[DONE]":
@@ -116,6 +120,7 @@ class Reader:
                     self.read(event)
             if data is None:
                 self.run_out()
+            last_read = len(data or b"")
 
         return self.follow(advance)
 
@@ -139,6 +144,7 @@ class Reader:
                 self._updates += (*self._tags.close(), *filter(None, [self.usage]))
             updates, self._updates = self._updates, []
             for update in coalesce(updates):
+                self._has_spoken = self._has_spoken or isinstance(update, Part)
                 yield update
         if fault:
             raise fault

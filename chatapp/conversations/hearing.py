@@ -1,5 +1,8 @@
 """Stored messages as an agent gets them."""
 
+from uuid import UUID
+
+from django.db.models import QuerySet
 from msgspec.structs import replace
 
 from agents import File, History, Message, Part, Remember, Thought, ToolCall, ToolResult, fold
@@ -8,6 +11,7 @@ from agents.teams.team import BESIDE
 from chatapp import database
 from chatapp.conversations.branches import levels
 from chatapp.conversations.models import Attachment, Turn
+from chatapp.statements import prepared
 
 IMPORTED = "imported"
 """This key of a message's metadata names the product that it came from."""
@@ -19,8 +23,7 @@ def history(turn: Turn, reader: str) -> History:
 
     def load(count: int) -> list[Message]:
         nonlocal depth, parent_id
-        stored = levels(turn.conversation_id, depth - count, depth - 1).values_list("message", "parent")
-        rows = {row[0].id: row for row in stored}
+        rows = {row[0].id: row for row in _stored(turn.conversation_id, depth - count, depth - 1)}
         # A column that the conversation has not gone on from still keeps its question from the one who refused it.
         refused = {
             m.metadata.get(BESIDE) for m, _ in rows.values() if m.name == reader and m.metadata.get(WITHHELD)
@@ -49,6 +52,11 @@ def heard(message: Message, reader: str) -> Message:
         return message
     said = tuple(part for part in message.parts if not isinstance(part, Thought | ToolCall | ToolResult))
     return replace(message, name=reader, parts=said)
+
+
+@prepared
+def _stored(conversation_id: UUID, first: int, last: int) -> QuerySet[Turn, tuple[Message, UUID | None]]:
+    return levels(conversation_id, first, last).values_list("message", "parent")
 
 
 def _is_lost(part: Part) -> bool:

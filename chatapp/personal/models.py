@@ -1,8 +1,10 @@
 from django.conf import settings
 from django.contrib.auth.models import User
 from django.core.validators import RegexValidator
-from django.db import connection, models
+from django.db import models
 from django.utils.translation import gettext_lazy as _
+
+from chatapp.statements import prepared
 
 MAX_PROMPTS = 500
 
@@ -15,12 +17,14 @@ class Profile(models.Model):
     def __str__(self) -> str:
         return f"Profile {self.pk}"
 
-    @classmethod
-    def instructions_of(cls, user: User) -> str:
-        """Each message waits for this, and the ORM would take ten times as long as the query."""
-        with connection.cursor() as cursor:
-            cursor.execute(f"SELECT instructions FROM {cls._meta.db_table} WHERE user_id = %s", [user.pk])
-            return str((cursor.fetchone() or [""])[0])
+    @staticmethod
+    def instructions_of(user: User) -> str:
+        return "".join(_instructions(user.pk))
+
+
+@prepared
+def _instructions(user_id: int) -> models.QuerySet[Profile, str]:
+    return Profile.objects.filter(user=user_id).values_list("instructions", flat=True)
 
 
 class Prompt(models.Model):

@@ -95,12 +95,13 @@ class Draft:
         spoken, length = False, 0
         async with aclosing(open_stream()) as stream:
             async for update in stream:
-                self.pending.append(update)
                 if not spoken and isinstance(update, Part):
                     spoken = True
-                    self._due.set()  # The first word does not wait for a tick.
-                elif len(self.pending) == 1:
-                    journal.wake_at_next_tick(self._due)
+                    await self._store_at_once([update])  # The first word neither waits for a tick nor shares the CPU.
+                else:
+                    self.pending.append(update)
+                    if len(self.pending) == 1:
+                        journal.wake_at_next_tick(self._due)
                 if isinstance(update, Text | Thought):
                     length += len(update.text)
                 elif isinstance(update, ToolCall) and update.state == "asked":

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from chatapp import database
+from chatapp import statements
 from chatapp.conversations.models import Conversation, Turn
 from chatapp.conversations.search import index
 from chatapp.inspector.recording import Recording
@@ -31,14 +31,14 @@ class Ending:
     def store(self) -> None:
         reply, message = self.reply, self.reply.message
         trace = reply.trace + (self.recording.line if self.recording else "")
-        database.update(Turn, reply.pk, message=message, status=reply.status, trace=trace)
+        statements.update(Turn, reply.pk, message=message, status=reply.status, trace=trace)
         if self.recording and self.recording.pieces:
             self.recording.pieces.save(reply.conversation_id)
         if self.following:
             Turn.objects.bulk_create([self.following], ignore_conflicts=True)  # A commit may be tried twice.
         if self.leaf:
-            database.update(Conversation, reply.conversation_id, leaf=self.leaf.pk)
-        database.update(Conversation, reply.conversation_id, seq=self.seq)
+            statements.update(Conversation, reply.conversation_id, leaf=self.leaf.pk)
+        statements.update(Conversation, reply.conversation_id, seq=self.seq)
         if message.calls:  # It may have been indexed when it stopped to wait for approval.
             index.remove([reply])
         index.add(self.entries)

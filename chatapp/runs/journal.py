@@ -4,24 +4,23 @@ import asyncio
 
 from django.db import IntegrityError
 
-from chatapp import database
+from chatapp import database, statements
 from chatapp.runs.models import Entry
 
 INTERVAL = 0.05
-INTERVAL_PER_REPLY = 0.0005  # Under load a tick comes less often, so delivery keeps to a fixed share of the CPU.
+MAX_BATCH = 1000  # A statement can have only so many parameters.
 
 
 class Journal:
     def __init__(self) -> None:
         self._sleepers: list[asyncio.Event] = []
-        self._interval = INTERVAL
         self._queue: list[tuple[Entry, asyncio.Future[bool]]] = []
         self._committing: asyncio.Task[None] | None = None
 
     def wake_at_next_tick(self, event: asyncio.Event) -> None:
         """Replies that wake together append together, and so share a commit."""
         if not self._sleepers:
-            asyncio.get_running_loop().call_later(self._interval, self._tick)
+            asyncio.get_running_loop().call_later(INTERVAL, self._tick)
         self._sleepers.append(event)
 
     def append(self, entry: Entry) -> asyncio.Future[bool]:
@@ -33,13 +32,12 @@ class Journal:
 
     def _tick(self) -> None:
         sleepers, self._sleepers = self._sleepers, []
-        self._interval = max(INTERVAL, INTERVAL_PER_REPLY * len(sleepers))
         for event in sleepers:
             event.set()
 
     async def _commit(self) -> None:
         while self._queue:
-            batch, self._queue = self._queue, []
+            batch, self._queue = self._queue[:MAX_BATCH], self._queue[MAX_BATCH:]
             try:
                 results = await database.write(store, [entry for entry, _ in batch])
             except Exception as error:
@@ -54,11 +52,11 @@ class Journal:
 def store(entries: list[Entry]) -> list[bool]:
     """Whether each entry is now stored. One run never fails another's words."""
     try:
-        Entry.objects.bulk_create(entries)
+        statements.insert(*entries)
     except IntegrityError:  # A run was interrupted or deleted, or a commit that seemed to fail did not.
         if len(entries) == 1:
             return [Entry.objects.filter(run=entries[0].run_id, seq=entries[0].seq).exists()]
-        return [store([Entry(run_id=e.run_id, seq=e.seq, reply_id=e.reply_id, updates=e.updates)])[0] for e in entries]
+        return [store([entry])[0] for entry in entries]
     return [True] * len(entries)
 
 

@@ -13,7 +13,7 @@ from django.utils import timezone
 
 from agents import Update, calls, fold
 from agents.parts import dump, load
-from chatapp import postgres
+from chatapp import postgres, statements
 from chatapp.conversations import branches
 from chatapp.conversations.models import Conversation, Status, Turn
 from chatapp.runs.ending import Ending, search_entries
@@ -57,18 +57,20 @@ class Run(models.Model):
 
     @classmethod
     def begin(cls, reply: Turn) -> Self:
-        user_id = reply.conversation.owner_id
-        return cls.objects.create(
-            conversation_id=reply.conversation_id, since=reply.message.time, user_id=user_id, pid=os.getpid()
+        run = cls(
+            conversation_id=reply.conversation_id,
+            since=reply.message.time,
+            user_id=reply.conversation.owner_id,
+            pid=os.getpid(),
         )
+        statements.insert(run)
+        return run
 
-    @classmethod
-    def count_of(cls, user_id: int) -> int:
+    @staticmethod
+    def count_of(user_id: int) -> int:
         """It holds until the transaction ends."""
         postgres.lock(_LOCKS + user_id)
-        with connection.cursor() as cursor:  # Each first word waits for this, and the ORM would take ten times as long.
-            cursor.execute(f"SELECT COUNT(*) FROM {cls._meta.db_table} WHERE user_id = %s", [user_id])
-            return int(cursor.fetchone()[0])
+        return len(_runs_of(user_id))
 
     @transaction.atomic
     def end(self, ending: Ending, *, goes_on: bool = False) -> bool:
@@ -80,7 +82,9 @@ class Run(models.Model):
             if not Run.objects.filter(pk=self.pk).update(expires_at=lease_end()):
                 return False
             Entry.objects.filter(run=self.pk, reply_id=ending.reply.pk).delete()
-        elif not Run(pk=self.pk).delete()[0]:  # Deleting `self` would cost it its id, even if the commit then failed.
+        elif statements.delete(Run, id=self.pk):
+            statements.delete(Entry, run=self.pk)
+        else:
             return False
         ending.store()
         return True
@@ -134,6 +138,11 @@ def read_journal(conversation_id: UUID) -> tuple[dict[UUID, list[Update]], int]:
         updates[reply_id] += map(load, msgspec.json.decode(text))
         last = seq
     return updates, last
+
+
+@statements.prepared
+def _runs_of(user_id: int) -> models.QuerySet[Run, int]:
+    return Run.objects.filter(user_id=user_id).values_list("pk", flat=True)
 
 
 def _is_alive(pid: int) -> bool:

@@ -2,9 +2,11 @@
 
 from dataclasses import dataclass
 from datetime import UTC
+from uuid import UUID
 
 from django.contrib.auth.models import User
 from django.db import IntegrityError, transaction
+from django.db.models import QuerySet
 from django.template.loader import render_to_string
 from django.utils import timezone
 from django.utils.translation import gettext as _
@@ -14,7 +16,7 @@ import agents
 from agents import Message
 from agents.teams.team import BESIDE, SEAT
 from agents.user import zone_named
-from chatapp import database
+from chatapp import statements
 from chatapp.catalog.models import Agent
 from chatapp.conversations import branches, hearing
 from chatapp.conversations.models import Conversation, Place, Status, Turn
@@ -32,8 +34,6 @@ from chatapp.usage.quotas import QuotaError
 
 MAX_RUNS = 20
 """Of one person."""
-
-_LOCKING = Conversation.stored.select_for_update(of=["self"]).select_related("leaf")
 
 
 @dataclass(frozen=True)
@@ -94,7 +94,7 @@ def _open(user: User, command: Send | Retry) -> Opening:
     if isinstance(command, Retry) or len(replies) > 1:
         branches.as_newest(replies)
     new = said if isinstance(command, Send) else []
-    Turn.objects.bulk_create([*new, *replies])
+    statements.insert(*new, *replies)
     shown = [*changed, *new, replies[0]]
     replies[0].columns = replies if len(replies) > 1 else ()
     return _begin(user, command.time_zone, cast, meter, picked.pk, said, replies, shown)
@@ -162,7 +162,7 @@ def _begin(
         values["expires_at"] = now + TEMPORARY_LIFETIME
     elif conversation.place == Place.ARCHIVED:
         values["place"] = conversation.place = Place.LISTED
-    database.update(Conversation, conversation.pk, **values)
+    statements.update(Conversation, conversation.pk, **values)
 
     has_markdown = any(turn.message.role == "assistant" and turn.message.parts for turn in (*shown, *shown[-1].columns))
     event = Began(seq, shown[0].parent_id, "" if has_markdown else html_of(shown, user), sidebar.row(conversation))
@@ -185,10 +185,7 @@ def _meter(user: User, time_zone: str, cast: Cast) -> Meter:
 
 
 def _conversation(user: User, command: Send | Retry | Decide) -> Conversation:
-    # A UUID finds one row at most, and each condition or order that the ORM has to build delays the first word.
-    for conversation in _LOCKING.filter(pk=command.conversation):
-        if conversation.owner_id != user.pk or conversation.is_deleted:
-            break
+    for conversation in _locked(user.pk, command.conversation):
         if conversation.leaf_id and not conversation.leaf:  # It changed during the wait for the lock, after the join.
             return _conversation(user, command)
         if branches.is_live(conversation.leaf):
@@ -198,3 +195,8 @@ def _conversation(user: User, command: Send | Retry | Decide) -> Conversation:
         raise RefusalError(_("This conversation has been deleted."))
     place = Place.TEMPORARY if command.temporary else Place.LISTED
     return user.conversations.create(pk=command.conversation, title=Conversation.title_from(command.text), place=place)
+
+
+@statements.prepared
+def _locked(owner_id: int, pk: UUID) -> QuerySet[Conversation]:
+    return Conversation.objects.select_for_update(of=["self"]).select_related("leaf").filter(owner=owner_id, pk=pk)

@@ -6,7 +6,7 @@ from django.contrib.auth.models import User
 from django.utils.translation import gettext as _
 
 from agents import File, Image, Message, Part, Text
-from chatapp import database
+from chatapp import statements
 from chatapp.catalog.models import Agent
 from chatapp.conversations import branches
 from chatapp.conversations.models import Conversation, Status, Turn
@@ -65,5 +65,5 @@ def _attached(user: User, conversation: Conversation, command: Send, answering: 
     unsent.update(conversation=conversation)
     if any(isinstance(part, File) for part in parts):
         conversation.has_files = True
-        database.update(Conversation, conversation.pk, has_files=True)
+        statements.update(Conversation, conversation.pk, has_files=True)
     return parts

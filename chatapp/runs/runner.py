@@ -81,9 +81,9 @@ class Runner:
         run, reply_id = self._opening.run, draft.reply.pk
         if not await database.persistently(lambda: journal.append(Entry.of(run, self._seq, reply_id, updates))):
             return False
+        await self._publish(await draft.grown(updates, self._seq))
         for committed in awaiting:
             committed.set()
-        await self._publish(await draft.grown(updates, self._seq))
         return True
 
     async def _end(self, draft: Draft) -> bool:

@@ -3,7 +3,7 @@
 from uuid import UUID
 
 from django.contrib.auth.models import User
-from django.db import connection
+from django.db.models import QuerySet
 from django.template.loader import render_to_string
 
 from agents import fold
@@ -12,14 +12,9 @@ from chatapp.conversations import branches
 from chatapp.conversations.models import Conversation, Status, Turn
 from chatapp.rendering import sidebar
 from chatapp.rendering.live import so_far
-from chatapp.runs.models import Run, read_journal
+from chatapp.runs.models import read_journal
 from chatapp.runs.protocol import Current, Snapshot
-
-_STATE = f"""
-    SELECT seq, run.id FROM {Conversation._meta.db_table} AS talk
-    LEFT JOIN {Run._meta.db_table} AS run ON run.conversation_id = talk.id
-    WHERE talk.id = %s AND owner_id = %s AND NOT is_deleted
-"""
+from chatapp.statements import prepared
 
 
 def catch_up(user: User, conversation_id: UUID, since: int, at: Turn | None = None) -> Snapshot | Current:
@@ -52,10 +47,13 @@ def catch_up(user: User, conversation_id: UUID, since: int, at: Turn | None = No
 
 
 def _is_at_rest(user: User, conversation_id: UUID, seq: int) -> bool:
-    """Every open page asks this three times a minute, and the ORM would take ten times as long."""
-    with connection.cursor() as cursor:
-        cursor.execute(_STATE, [conversation_id.hex, user.pk])
-        return (cursor.fetchone() or (0, None)) == (seq, None)
+    """Every open page asks this three times a minute."""
+    return (_state(user.pk, conversation_id) or [(0, None)]) == [(seq, None)]
+
+
+@prepared
+def _state(owner_id: int, pk: UUID) -> QuerySet[Conversation, tuple[int, int | None]]:
+    return Conversation.objects.filter(owner=owner_id, pk=pk).values_list("seq", "run")
 
 
 def _around(conversation: Conversation, at: Turn | None, end: list[Turn]) -> tuple[list[Turn], list[Turn]]:

@@ -1,11 +1,16 @@
 """The websocket of one page. It follows one conversation."""
 
+import asyncio
 import secrets
 from collections import Counter
+from collections.abc import Awaitable, Callable
+from functools import partial
 from typing import Any
 
 from channels.consumer import get_handler_name
+from channels.exceptions import StopConsumer
 from channels.generic.websocket import AsyncWebsocketConsumer
+from channels.layers import get_channel_layer
 from django.conf import settings
 from django.http.request import split_domain_port, validate_host
 
@@ -20,6 +25,8 @@ MAX_UNREAD = 32 * 1024 * 1024
 MAX_PAGES = 100
 """Of one person. Any more have to poll."""
 
+Source = Callable[[], Awaitable[dict[str, Any]]]
+
 connected: dict[ChatSocket, Credentials] = {}
 _pages: Counter[int] = Counter()
 _unread: Counter[int] = Counter()
@@ -31,9 +38,29 @@ class ChatSocket(AsyncWebsocketConsumer):  # type: ignore[misc]
     _is_counted, _unread = False, 0
     _receipt: tuple[str, int] | None = None
 
-    async def dispatch(self, message: dict[str, Any]) -> None:
-        """Channels would hop to a thread before each event, to tidy database connections that we don't use."""
-        await getattr(self, get_handler_name(message))(message)
+    async def __call__(self, scope: dict[str, Any], receive: Source, send: object) -> None:
+        """Channels would make a task for each event, and hop to a thread to tidy connections that we don't use."""
+        self.scope, self.base_send, self.channel_layer = scope, send, get_channel_layer()
+        self.channel_name, self._turn = await self.channel_layer.new_channel(), asyncio.Lock()
+        try:
+            async with asyncio.TaskGroup() as sources:
+                sources.create_task(self._handle(receive))
+                sources.create_task(self._handle(partial(self.channel_layer.receive, self.channel_name)))
+        except* StopConsumer:
+            pass
+        finally:
+            if self._is_counted:  # Only now has Daphne let go of what it had buffered.
+                _pages[self.user.pk] -= 1
+                _unread[self.user.pk] -= self._unread
+            await self._leave()
+
+    async def _handle(self, source: Source) -> None:
+        while True:
+            message = await source()
+            async with self._turn:  # The answer to a command goes out before the events that follow from it.
+                await getattr(self, get_handler_name(message))(message)
+            if message["type"] == "websocket.receive":
+                await asyncio.sleep(0)  # A page that sends without a pause must not have the loop to itself.
 
     async def connect(self) -> None:
         self.user = user = self.scope["user"]
@@ -45,15 +72,6 @@ class ChatSocket(AsyncWebsocketConsumer):  # type: ignore[misc]
         self._is_counted, connected[self] = True, Credentials.of(user, self.scope["session"].session_key)
         await self.channel_layer.group_add(groups.of_user(user.pk), self.channel_name)
         await self.accept()
-
-    async def __call__(self, *args: Any) -> None:
-        try:
-            await super().__call__(*args)
-        finally:
-            if self._is_counted:  # Only now has Daphne let go of what it had buffered.
-                _pages[self.user.pk] -= 1
-                _unread[self.user.pk] -= self._unread
-            await self._leave()
 
     async def receive(self, text_data: str | None = None, bytes_data: bytes | None = None) -> None:
         if self not in connected:

@@ -55,6 +55,15 @@ class Socket(ws_protocol.WebSocketProtocol):  # type: ignore[misc]
                 self.application_queue.get_nowait()
         super().onClose(*args)
 
+    def sendData(self, data: bytes, *args: Any, **kwargs: Any) -> None:  # noqa: N802
+        """Twisted would queue even a small frame, and send it once the loop has found its socket writable."""
+        transport = self.transport
+        if transport.connected and not (transport.dataBuffer or transport._tempDataLen or self.send_queue):
+            sent = transport.writeSomeData(data)
+            data = data[sent:] if isinstance(sent, int) else data  # Twisted deals with a lost connection.
+        if data:
+            super().sendData(data, *args, **kwargs)
+
     def _drop(self, reason: str, code: int = 1008) -> None:
         _holding.discard(self)
         self.sendCloseFrame(code=code, reasonUtf8=reason.encode())

@@ -3,14 +3,16 @@
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import batched
 from typing import Any
 
 from django.contrib.auth.models import User
 from django.db import connection, transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from agents import Usage
-from chatapp import database
+from chatapp import database, statements
 from chatapp.usage import quotas
 from chatapp.usage.holding import Claim
 from chatapp.usage.models import Call, Scope, Tally
@@ -25,7 +27,6 @@ _ADD = (
     f" ON CONFLICT ({', '.join(Tally.KEYS)})"
     f" DO UPDATE SET {', '.join(f'{name} = {_TALLIES}.{name} + excluded.{name}' for name in Tally.SUMS)}"
 )
-_GROUPS = f"SELECT group_id FROM {User.groups.through._meta.db_table} WHERE user_id = %s"
 
 
 @dataclass(frozen=True)
@@ -59,20 +60,29 @@ def catch_up() -> None:
 @transaction.atomic
 def post(postings: Sequence[Posting]) -> None:
     quotas.lock(quota.pk for posting in postings if posting.claim for quota in posting.claim.quotas)
-    calls = Call.objects.bulk_create([_completed(posting) for posting in postings])
+    calls = [_completed(posting) for posting in postings]
+    for some in batched(calls, 500, strict=False):
+        statements.insert(*some)
     with connection.cursor() as cursor:
         rows: list[tuple[Any, ...]] = []
         for call in calls:
             holders = [(Scope.SITE.value, 0)]
             if call.user_id:
-                cursor.execute(_GROUPS, [call.user_id])
-                holders += [(Scope.USER.value, call.user_id), *((Scope.GROUP.value, pk) for (pk,) in cursor.fetchall())]
+                holders += [
+                    (Scope.USER.value, call.user_id),
+                    *((Scope.GROUP.value, pk) for pk in _groups(call.user_id)),
+                ]
             rest = (timezone.localdate(call.at).isoformat(), call.asked, call.agent, call.backend, *_sums(call))
             rows += [(*holder, *rest) for holder in holders]
         cursor.executemany(_ADD, sorted(rows))  # In one order, so that two processes cannot deadlock.
     for posting in postings:
         if posting.claim:
             posting.claim.settle(is_counted=posting.call.is_turn)
+
+
+@statements.prepared
+def _groups(user_id: int) -> QuerySet[Any, int]:
+    return User.groups.through.objects.filter(user=user_id).values_list("group", flat=True)
 
 
 def _completed(posting: Posting) -> Call:

@@ -19,6 +19,7 @@ from chatapp.catalog import building, schemas
 from chatapp.catalog.configured import SettingError
 from chatapp.catalog.models.services import Backend, rebuild_agents
 from chatapp.catalog.modes import LINEUPS, MODES
+from chatapp.statements import prepared
 
 
 class AgentQuerySet(models.QuerySet["Agent"]):
@@ -36,13 +37,18 @@ class AgentQuerySet(models.QuerySet["Agent"]):
 
     def current(self, slug: str, user: User | None = None) -> Agent:
         """The agent as it is now, from memory if it has not changed. A stack is only ever saved with its agent."""
-        if not (rows := list(self.filter(slug=slug).order_by().values_list("pk", "changed_at", "access", "mode"))):
+        if not (rows := _standing(slug)):
             raise Agent.DoesNotExist
         pk, changed_at, is_limited, is_team = rows[0]
         # This runs for each message, and an agent that is open to all can do without the costlier query.
         if user and (is_limited or is_team) and not self.usable_by(user).filter(pk=pk).exists():
             raise Agent.DoesNotExist
         return _load(pk, changed_at)
+
+
+@prepared
+def _standing(slug: str) -> models.QuerySet[Agent, tuple[int, datetime, int | None, str]]:
+    return Agent.objects.filter(slug=slug).order_by().values_list("pk", "changed_at", "access", "mode")
 
 
 class Agent(models.Model):
