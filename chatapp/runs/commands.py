@@ -35,6 +35,7 @@ from chatapp.runs.snapshots import catch_up
 
 logger = logging.getLogger(__name__)
 starting: set[asyncio.Task[Frame]] = set()
+_opening = asyncio.Semaphore(4)  # In a rush of new messages, the words of live replies must not queue behind them all.
 
 
 async def execute(user: User, command: Command) -> Frame:
@@ -69,7 +70,8 @@ async def _execute(user: User, command: Command) -> Frame:
 
 async def _start(user: User, command: Send | Retry | Decide) -> Frame:
     try:
-        outcome = await database.write(open_run, user, command)
+        async with _opening:
+            outcome = await database.write(open_run, user, command)
     except database.OUTAGE:  # A commit can succeed and still fail to say so.
         raise
     except DatabaseError:

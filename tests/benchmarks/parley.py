@@ -5,14 +5,17 @@ import html
 import json
 import re
 import subprocess
+from contextlib import asynccontextmanager
+from itertools import chain
 from pathlib import Path
+from pydoc_data.topics import topics
 
 from drivers import PASSWORD, Driver, new_id
 from run import Server
 from websockets.asyncio.client import ClientConnection, connect
 
 PROJECT = Path(__file__).resolve().parents[2]
-ACCOUNTS = 300
+ACCOUNTS = 600
 
 CATALOG = """
 [backends.mock]
@@ -23,6 +26,25 @@ api_key = "mock"
 [agents.mock]
 backend = "mock"
 model = "mock"
+"""
+
+EQUIPMENT = """
+[collections.python]
+backend = "mock"
+model = "mock"
+
+[agents.equipped]
+backend = "mock"
+model = "mock"
+context_tokens = 128000
+tools = ["calculator", "current_time"]
+middleware = ["log", { use = "guard", phrases = ["project falcon"] }, "redact", "timeout", "retry"]
+providers = ["memory", { use = "knowledge", collection = "python" }]
+"""
+
+REMEMBER = """
+facts = [f"They maintain the package number {n}, which is written in Python." for n in range(20)]
+Memory.objects.bulk_create(Memory(owner=user, text=fact) for user in User.objects.all() for fact in facts)
 """
 
 CREATE_ACCOUNTS = f"""
@@ -70,7 +92,28 @@ def make_server(venv, port, cwd, api):
 
 class Parley(Driver):
     input_selector = "textarea[name=text]"
-    socket = None
+    socket, agent = None, "mock"
+
+    @staticmethod
+    @asynccontextmanager
+    async def equip(users):
+        server = servers[users[0].base]
+        (server.cwd / "equipped.toml").write_text((server.cwd / "catalog.toml").read_text() + EQUIPMENT)
+        (folder := server.cwd / "python").mkdir()
+        for name, text in topics.items():
+            (folder / f"{name}.txt").write_text(text)
+        await server.manage("apply", "equipped.toml")
+        await server.manage("add_documents", "python", "python")
+        await server.manage("shell", "-c", REMEMBER)
+        for user in users:
+            await user.begin("equipped")
+        yield
+        for user in users:
+            await user.begin("mock")
+
+    async def begin(self, agent):
+        self.agent = agent
+        await self.follow(new_id(), 0)
 
     async def connect(self):
         async with self.http.get("/accounts/login/") as response:
@@ -117,8 +160,8 @@ class Parley(Driver):
             await self.socket.send(data, text=True)
 
     async def exchange(self, prompt):
-        await self.command("send", id=new_id(), agent="mock", text=prompt, files=[], existing=self.seq > 0)
-        blocks, shown = [], ""
+        await self.command("send", id=new_id(), agent=self.agent, text=prompt, files=[], existing=self.seq > 0)
+        texts, shown, is_plain = {}, "", "markdown=1" not in prompt
         while True:
             frame = await self.frame()
             if frame["type"] == "refused":
@@ -129,14 +172,17 @@ class Parley(Driver):
                 raise RuntimeError(f"Event {frame['seq']} came after {self.seq}.")
             self.seq += 1
             for patch in frame.get("patches", ()):
+                if 'data-part="text"' in patch.get("shell", ""):
+                    texts[patch["part"]] = []
+                blocks = texts.get(patch["part"], [""])
                 if "drop" in patch:
                     patch["html"][0] = blocks[-1][: len(blocks[-1]) - patch["drop"]] + patch["html"][0]
                 blocks[patch["block"] :] = patch["html"]
-            text = html.unescape(re.sub(r"<[^>]*>", "", "".join(blocks)))
-            if not text.startswith(shown):
+            text = html.unescape(re.sub(r"<[^>]*>", "", "".join(chain.from_iterable(texts.values()))))
+            if is_plain and not text.startswith(shown):  # Markdown's marks are shown until they are closed.
                 raise RuntimeError("Words that had been shown were changed.")
             if text != shown:
-                yield text[len(shown) :]
+                yield text[len(shown) :] if text.startswith(shown) else text
                 shown = text
             if status := frame.get("status"):
                 if status != "complete":
