@@ -4,9 +4,8 @@ BIN := .venv/bin
 EXTRAS := --all-extras --no-extra semantic-kernel
 KERNEL_ENV := .tools/semantic-kernel
 PEERS := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/parley-bench
-CHAINLIT ?= $(PEERS)/chainlit
 
-.PHONY: run run-semantic-kernel install install-semantic-kernel lint test test-postgres test-install test-semantic-kernel test-programs test-cluster test-faults test-peers bench bench-framework bench-connectors bench-size bench-knowledge bench-api bench-ledger bench-load browser
+.PHONY: run run-semantic-kernel install install-semantic-kernel lint test test-postgres test-install test-semantic-kernel test-programs test-cluster test-faults test-peers bench bench-peers bench-site bench-framework bench-connectors bench-size bench-knowledge bench-api bench-ledger bench-load browser
 
 run: $(UV)
 	$(UV) sync --frozen --inexact $(EXTRAS) --no-dev --compile-bytecode
@@ -56,11 +55,22 @@ test-faults: install .tools/cluster
 test-peers: install
 	UV=$(abspath $(UV)) $(BIN)/pytest tests/peers $(ARGS)
 
+bench: bench-peers bench-site bench-api bench-framework bench-connectors bench-size bench-knowledge bench-ledger
+
+bench-peers: install browser $(PEERS)/chainlit/bin/chainlit $(PEERS)/open-webui/bin/open-webui
+	$(BIN)/python tests/benchmarks/compare.py $(PEERS)/chainlit $(PEERS)/open-webui $(ARGS)
+
 # Chainlit 2.12 needs a Python before 3.14, and does not start with the newest OpenTelemetry.
-bench: install browser
-	test -x $(CHAINLIT)/bin/chainlit || { $(UV) venv --quiet --clear --python 3.13 $(CHAINLIT) && \
-	  $(UV) pip install --quiet --compile-bytecode -p $(CHAINLIT) chainlit==2.12.0 'opentelemetry-sdk<1.46' openai 'sqlalchemy[asyncio]' aiosqlite; }
-	$(BIN)/python tests/benchmarks/compare.py $(CHAINLIT) $(ARGS)
+$(PEERS)/chainlit/bin/chainlit: | $(UV)
+	$(UV) venv --quiet --clear --python 3.13 $(PEERS)/chainlit
+	$(UV) pip install --quiet --compile-bytecode -p $(PEERS)/chainlit chainlit==2.12.0 'opentelemetry-sdk<1.46' openai 'sqlalchemy[asyncio]' aiosqlite
+
+$(PEERS)/open-webui/bin/open-webui: | $(UV)
+	$(UV) venv --quiet --clear --python 3.12 $(PEERS)/open-webui
+	$(UV) pip install --quiet --compile-bytecode -p $(PEERS)/open-webui open-webui==0.12.4
+
+bench-site: install
+	$(BIN)/python -m tests.benchmarks.site
 
 bench-framework: install
 	$(UV) venv --quiet --clear --python $(BIN)/python $(PEERS)/agent-framework

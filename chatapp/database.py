@@ -6,6 +6,7 @@ import threading
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 
 import django.db
 from asgiref.sync import async_to_sync
@@ -36,16 +37,18 @@ async def write[*Args, T](step: Callable[[*Args], T], *args: *Args) -> T:
 
 def write_behind[*Args](step: Callable[[*Args], object], *args: *Args) -> None:
     """For a task that is being cancelled, or need not wait. The step still comes before any later `write`."""
+    _writer.submit(logged(step.__qualname__)(_run), None, step, args)
 
-    def attempt() -> None:
-        try:
-            _run(None, step, args)
-        except OUTAGE as error:
-            logger.warning("%s did not reach the database: %s", step.__qualname__, error)
-        except Exception:
-            logger.exception("%s failed.", step.__qualname__)
 
-    _writer.submit(attempt)
+@contextmanager
+def logged(work: str) -> Iterator[None]:
+    """For work that has nobody to raise to."""
+    try:
+        yield
+    except OUTAGE as error:
+        logger.warning("%s did not reach the database: %s", work, error)
+    except Exception:
+        logger.exception("%s failed.", work)
 
 
 async def read[*Args, T](step: Callable[[*Args], T], *args: *Args) -> T:

@@ -50,7 +50,7 @@ def _summary(error: BaseException) -> str:
 
 
 def _places(error: BaseException) -> list[str]:
-    """Innermost last, and then those of its causes."""
+    """Innermost last, and then those of its causes, or of the first in its group."""
     chain = [error]
     while (cause := chain[-1].__cause__) and cause not in chain:
         chain.append(cause)
@@ -59,4 +59,6 @@ def _places(error: BaseException) -> list[str]:
         frames = traceback.walk_tb(each.__traceback__)
         places += [f"{frame.f_code.co_filename}:{line} in {frame.f_code.co_name}" for frame, line in frames]
         places.append(_summary(each))
+        if isinstance(each, BaseExceptionGroup):
+            places += _places(each.exceptions[0])
     return places

@@ -2,7 +2,6 @@
 
 import asyncio
 import contextvars
-import logging
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from functools import cache, partial
@@ -20,7 +19,6 @@ from chatapp.runs.models import Run
 from chatapp.usage import holding, ledger
 from chatapp.usage.prices import Prices
 
-logger = logging.getLogger(__name__)
 _duties: list[asyncio.Task[None]] = []
 
 
@@ -82,12 +80,8 @@ async def _start() -> None:
 
 
 async def _attempt(duty: Callable[[], Awaitable[None]]) -> None:
-    try:
+    with database.logged(duty.__qualname__):
         await duty()
-    except database.OUTAGE as error:
-        logger.warning("%s is waiting for the database: %s", duty.__qualname__, error)
-    except Exception:
-        logger.exception("%s failed.", duty.__qualname__)
 
 
 async def _every(seconds: float, duty: Callable[[], Awaitable[None]]) -> None:

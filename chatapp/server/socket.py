@@ -9,6 +9,7 @@ MAX_WAITING = 1000
 MAX_BACKLOG = 64 * 1024 * 1024
 """In bytes, of all sockets together."""
 SMALL = 64 * 1024
+TEXT_FRAME = b"\x81"
 
 _holding: set[Socket] = set()
 
@@ -55,10 +56,14 @@ class Socket(ws_protocol.WebSocketProtocol):  # type: ignore[misc]
                 self.application_queue.get_nowait()
         super().onClose(*args)
 
+    def serverSend(self, *args: Any) -> None:  # noqa: N802
+        if self.state == self.STATE_OPEN:  # The application hears only later that it is closing.
+            super().serverSend(*args)
+
     def sendData(self, data: bytes, *args: Any, **kwargs: Any) -> None:  # noqa: N802
-        """Twisted would queue even a small frame, and send it once the loop has found its socket writable."""
+        """Twisted would queue even a word, until the loop has found its socket writable. That suits only pongs."""
         transport = self.transport
-        if transport.connected and not (transport.dataBuffer or transport._tempDataLen or self.send_queue):
+        if data.startswith(TEXT_FRAME) and not (transport.dataBuffer or transport._tempDataLen or self.send_queue):
             sent = transport.writeSomeData(data)
             data = data[sent:] if isinstance(sent, int) else data  # Twisted deals with a lost connection.
         if data:

@@ -79,7 +79,7 @@ class Claim:
         own.update(is_spent=False, **self._size(wanted))
         return True
 
-    def settle(self, *, is_counted: bool) -> None:
+    def settle(self, *, is_counted: bool = False) -> None:
         """In the transaction that records the call, or by itself if there was none."""
         Hold.objects.filter(call=self.call).delete()
         if is_counted:
@@ -121,7 +121,7 @@ async def hold(
     finally:
         if claim.call in live:  # The call was never made, or its posting would have settled it.
             live.remove(claim.call)
-            database.write_behind(partial(claim.settle, is_counted=False))
+            database.write_behind(claim.settle)
 
 
 async def _patiently(step: Callable[[], bool]) -> Stream:

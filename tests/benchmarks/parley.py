@@ -15,7 +15,7 @@ from run import Server
 from websockets.asyncio.client import ClientConnection, connect
 
 PROJECT = Path(__file__).resolve().parents[2]
-ACCOUNTS = 600
+ACCOUNTS = 900
 
 CATALOG = """
 [backends.mock]

@@ -1,4 +1,5 @@
 import gc
+import sys
 from argparse import ArgumentParser
 from typing import Any
 
@@ -54,6 +55,7 @@ class Command(BaseCommand):
                 )
             self.stdout.flush()
 
+        sys.setswitchinterval(0.001)  # After each statement, the writer waits this long for a busy event loop.
         gc.freeze()  # What is loaded by now stays, and would only lengthen every full collection.
         server = Server(host, port, drain, announce)
         server.run()
