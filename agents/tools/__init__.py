@@ -1,1 +1,1 @@
-"""One module per tool that admins can give an agent."""
+"""One module or package per tool that admins can give an agent."""

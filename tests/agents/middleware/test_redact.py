@@ -12,8 +12,7 @@ from agents.connectors.openai_chat import OpenAIChat
 from agents.context.summary import Summary
 from agents.cuts import shortened
 from agents.middleware.guard import Guard
-from agents.middleware.redact import Redact
-from agents.redaction import search
+from agents.middleware.redact import Redact, search
 from tests.model_service import DROP, calling
 
 TAIL = "A1b2C3d4" * 5  # Keys are put together here, so that no scanner takes this file for a leak.

@@ -7,11 +7,11 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from agents.middleware.redact.requests import rewritten
 from agents.pipeline import Request
-from agents.redaction.requests import rewritten
 
 if TYPE_CHECKING:
-    from agents.redaction.search import Search
+    from agents.middleware.redact.search import Search
 
 _PLACEHOLDER = re.compile(r"\[([A-Z]{3,7})\\?_(\d{1,7})\]")  # In Markdown, some models escape the underscore.
 _BEGUN = re.compile(r"\[(?:[A-Z]{0,7}|[A-Z]{3,7}\\?(?:_\d{0,7})?)\Z")

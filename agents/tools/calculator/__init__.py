@@ -2,8 +2,8 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from agents.arithmetic import evaluate
 from agents.registry import tools
+from agents.tools.calculator.arithmetic import evaluate
 
 
 @tools.register("calculator")

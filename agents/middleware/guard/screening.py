@@ -9,7 +9,7 @@ from agents.cuts import safe_end
 from agents.errors import RefusedError
 
 if TYPE_CHECKING:
-    from agents.phrases import Phrases
+    from agents.middleware.guard.phrases import Phrases
 
 LONGEST_WORD = 200
 QUICK = 2000  # Characters that are searched in less time than it takes to stall the event loop.

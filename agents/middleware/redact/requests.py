@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from agents import arguments
+from agents.middleware import arguments
 from agents.parts import Data, File, Image, Native, Part, Text, Thought, ToolCall, ToolResult
 from agents.pipeline import Request
 

@@ -1,3 +1,5 @@
+"""`search` and `finders` spot the private values in a request, and `placeholders` stand in for them."""
+
 import asyncio
 from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Annotated
@@ -5,18 +7,18 @@ from typing import TYPE_CHECKING, Annotated
 from msgspec import Meta
 from msgspec.structs import replace
 
-from agents import arguments
 from agents.components import Layer, Lines
+from agents.middleware import arguments
+from agents.middleware.redact.placeholders import Placeholders, RestoringSieve
+from agents.middleware.sieve import sift
 from agents.parts import ToolCall
 from agents.pipeline import Handler, Request, Stream
-from agents.redaction.placeholders import Placeholders, RestoringSieve
 from agents.registry import middleware
-from agents.sieve import sift
 from agents.translation import translatable as _
 from agents.updates import Remember
 
 if TYPE_CHECKING:
-    from agents.redaction.search import Search
+    from agents.middleware.redact.search import Search
 
 KEY = "redacted"
 
@@ -75,7 +77,7 @@ def known_secrets(request: Request) -> dict[str, str]:
 
 @lru_cache(maxsize=64)
 def _search(on: Redact) -> Search:
-    from agents.redaction.search import Search
+    from agents.middleware.redact.search import Search
 
     kinds = {"EMAIL": on.emails, "PHONE": on.phones, "CARD": on.cards, "IBAN": on.ibans, "KEY": on.keys}
     return Search(frozenset(kind for kind in kinds if kinds[kind]), on.region.strip().upper(), on.patterns)

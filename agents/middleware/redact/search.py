@@ -8,7 +8,7 @@ import regex
 from phonenumbers import SUPPORTED_REGIONS
 
 from agents.errors import RunError
-from agents.redaction.finders import Find, find
+from agents.middleware.redact.finders import Find, find
 from agents.translation import translatable as _
 
 PATTERN_SECONDS = 5

@@ -4,22 +4,22 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import msgspec
 from msgspec import Meta
 
-from agents import arguments
 from agents.components import Backend, Layer, Lines
 from agents.context import title
 from agents.errors import BackendError, RefusedError, RunError
+from agents.middleware import arguments
+from agents.middleware.guard.screening import ModerationSieve, PhraseSieve
+from agents.middleware.sieve import sift
 from agents.model_call import ask_aside
 from agents.parts import File, ToolCall, ToolResult
 from agents.perspective import WITHHELD
 from agents.pipeline import Handler, Request, Stream
 from agents.registry import middleware
-from agents.screening import ModerationSieve, PhraseSieve
-from agents.sieve import sift
 from agents.translation import translatable as _
 from agents.updates import Finish, Remember
 
 if TYPE_CHECKING:
-    from agents.phrases import Phrases
+    from agents.middleware.guard.phrases import Phrases
 
 
 @middleware.register("guard")
@@ -110,6 +110,6 @@ async def _sent(request: Request) -> list[str]:
 
 @lru_cache(maxsize=64)
 def _compiled(phrases: tuple[str, ...]) -> Phrases:
-    from agents.phrases import Phrases
+    from agents.middleware.guard.phrases import Phrases
 
     return Phrases(phrases)
