@@ -1,24 +1,33 @@
 """A script: reads a page or a text file from standard input, and writes what a person would read in it."""
 
 import sys
-from contextlib import suppress
 
-import trafilatura
-from trafilatura.utils import decode_file
+from html_to_markdown import ConversionOptions, PreprocessingOptions, convert
 
 
-def main(kind: str, charset: str, url: str) -> str:
-    data = sys.stdin.buffer.read()
-    content: bytes | str = data
-    with suppress(LookupError):  # The site has named no character set, or one that does not exist.
-        content = data.decode(charset, "replace")
-    text = decode_file(content).removeprefix("\ufeff")
-    if kind == "text":
-        return text
-    page = f"<html>{text}"  # A fragment would be taken for something other than HTML.
-    article = trafilatura.extract(page, url, output_format="markdown", include_links=True, favor_recall=True)
-    return article or trafilatura.html2txt(page)
+def decoded(data: bytes, charset: str) -> str:
+    try:
+        return data.decode(charset, "replace")
+    except LookupError:  # The site has named no character set, or one that does not exist.
+        import chardet
+
+        return data.decode(chardet.detect(data, max_bytes=len(data))["encoding"] or "utf-8", "replace")
+
+
+def markdown(page: str, url: str) -> str:
+    """Without menus, and with links that can be followed."""
+    options = ConversionOptions(
+        base_url=url,
+        extract_metadata=False,
+        preprocessing=PreprocessingOptions(remove_forms=False),  # Some sites put the whole page in a form.
+        exclude_selectors=["[role=navigation]"],
+        compact_tables=True,
+        inline_data_media="alt_text_only",
+    )
+    return (convert(page, options).content or "").strip()
 
 
 if __name__ == "__main__":
-    sys.stdout.buffer.write(main(*sys.argv[1:]).encode(errors="replace"))
+    kind, charset, url = sys.argv[1:]
+    text = decoded(sys.stdin.buffer.read(), charset).removeprefix("\ufeff")
+    sys.stdout.buffer.write((markdown(text, url) if kind == "page" else text).encode(errors="replace"))

@@ -128,6 +128,11 @@ async def test_a_page_is_read_without_its_furniture_and_through_no_proxy(net, mo
     assert await fetch_url(" http://site.example/old ") == f"# Desserts\n\n{PARAGRAPH}[More](http://site.example/more)"
 
 
+async def test_code_and_the_content_of_a_form_are_part_of_a_page(net):
+    net.serve("/", b"<form><p>Run this:</p><pre>if ready:\n    go()</pre></form>")
+    assert await fetch_url("http://site.example/") == "Run this:\n\n```\nif ready:\n    go()\n```"
+
+
 async def test_an_image_is_returned_as_one(net):
     net.serve("/cat.png", b"abc", "image/png")
     image = await fetch_url("http://site.example/cat.png")
