@@ -91,11 +91,9 @@ class Moderation:
             return [Notice(f"The moderator could not be asked, so the team ended here. {error.explanation}")]
         if member := self._named(answer):
             return [*side_usage(answer), Remember(NEXT, member.name)]
-        is_done = NOBODY in _text(answer).casefold()
-        return [
-            *side_usage(answer),
-            *[Notice(_("The moderator named nobody, so the team ended here."))] * (not is_done),
-        ]
+        if NOBODY in _text(answer).casefold():
+            return [*side_usage(answer)]
+        return [*side_usage(answer), Notice(_("The moderator named nobody, so the team ended here."))]
 
     def _ask(self, request: Request, said: Sequence[Message], question: str) -> Stream:
         """Its middleware sees the round's own messages, as a member's does."""
@@ -125,12 +123,8 @@ class Moderation:
     def _named(self, answer: Sequence[Update]) -> Agent | None:
         """The first that it mentions, by name or label, unless it says `nobody` first."""
         names: dict[str, Agent | None] = {NOBODY: None}
-        names |= {
-            name.casefold(): m
-            for attribute in ("label", "name")
-            for m in self.members
-            if (name := getattr(m, attribute))
-        }
+        names |= {member.label.casefold(): member for member in self.members if member.label}
+        names |= {member.name.casefold(): member for member in self.members if member.name}
         either = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
         found = re.search(rf"(?<![^\W_])(?:{either})(?![^\W_])", _text(answer).casefold())
         return names[found[0]] if found else None

@@ -1,6 +1,6 @@
 """A team keeps no state. Each reply says where in the round it stands, so a round can go on from any stored reply."""
 
-from collections.abc import AsyncGenerator, Sequence
+from collections.abc import AsyncGenerator, Iterable, Sequence
 from contextlib import aclosing
 from functools import partial
 from typing import Literal, Unpack, get_args
@@ -74,10 +74,7 @@ class Team(msgspec.Struct, frozen=True, kw_only=True):
 
     async def run(self, *messages: str | Message, **context: Unpack[Context]) -> list[Message]:
         """Answer `messages` with a reply for each turn. If the last is waiting for approval, so is the team."""
-        replies: dict[UUID, tuple[Message, list[Update]]] = {}
-        async for reply, update in self.stream(*messages, **context):
-            replies.setdefault(reply.id, (reply, []))[1].append(update)
-        return sorted((fold(*written) for written in replies.values()), key=lambda reply: reply.metadata[SEAT]["turn"])
+        return folded([pair async for pair in self.stream(*messages, **context)])
 
     async def stream(
         self, *messages: str | Message, **context: Unpack[Context]
@@ -85,7 +82,7 @@ class Team(msgspec.Struct, frozen=True, kw_only=True):
         """Each update, with the reply that it adds to as that began. With a `reply`, the team carries on from it."""
         replies = [context["reply"]] if "reply" in context else self.first_replies()
         while replies:
-            streams = [self.speak(*messages, **Context(**{**context, "reply": reply})) for reply in replies]
+            streams = [self.speak(*messages, **context | {"reply": reply}) for reply in replies]
             updates: list[Update] = []
             async with aclosing(together(streams)) as merged:
                 async for index, update in merged:
@@ -105,7 +102,7 @@ class Team(msgspec.Struct, frozen=True, kw_only=True):
 
     def reply_after(self, reply: Message) -> Message | None:
         """The empty reply that follows this one, unless it is now a person's turn."""
-        turn = reply.metadata[SEAT]["turn"] + 1
+        turn = turn_of(reply) + 1
         has_failed = reply.is_empty or reply.metadata.get("finish") == "filtered"
         if self.mode == "compare" or turn >= self.turns or has_failed or waiting(reply):
             return None
@@ -116,7 +113,7 @@ class Team(msgspec.Struct, frozen=True, kw_only=True):
     def reply_instead(self, reply: Message) -> Message | None:
         """An empty reply for another try at this one's turn, if its speaker is still a member."""
         member = self._member(reply.name)
-        return self._seated(member, reply.metadata[SEAT]["turn"]) if member else None
+        return self._seated(member, turn_of(reply)) if member else None
 
     def speak(self, *messages: str | Message, **context: Unpack[Context]) -> Stream:
         """Write one `reply`. The messages are the question, and the replies that it has had so far."""
@@ -124,7 +121,7 @@ class Team(msgspec.Struct, frozen=True, kw_only=True):
         layers = []
         if self.mode == "moderated" and self._chair:
             chair = self._equipped(replace(self._chair, instructions=""))
-            layers = [Moderation(chair, self.members, self.turns - request.reply.metadata[SEAT]["turn"] - 1)]
+            layers = [Moderation(chair, self.members, self.turns - turn_of(request.reply) - 1)]
         return chain(layers, partial(self._take_turn, context), request)
 
     @property
@@ -133,9 +130,8 @@ class Team(msgspec.Struct, frozen=True, kw_only=True):
 
     @property
     def _chair(self) -> Agent | None:
-        return next(
-            (agent for agent in ([self.moderator] if self.moderator else self.members) if not agent.is_remote), None
-        )
+        candidates = [self.moderator] if self.moderator else self.members
+        return next((agent for agent in candidates if not agent.is_remote), None)
 
     def _member(self, name: object) -> Agent | None:
         return next((member for member in self.members if member.name == name), None)
@@ -150,7 +146,7 @@ class Team(msgspec.Struct, frozen=True, kw_only=True):
             raise RunError(_("This speaker is no longer in the team."))
         others = ", ".join(other.name for other in self.members if other is not member)
         role = ROLE.format(name=member.name, others=others) if others and self.mode != "compare" else ""
-        context = Context(**{**context, "reply": request.reply, "history": request.history, "trace": request.step})
+        context = context | {"reply": request.reply, "history": request.history, "trace": request.step}
         member = self._equipped(member, role)
         if (messages := fitted(member.request(*request.messages, **context))) != request.messages:
             yield Notice(_("The replies before this one did not fit its window, and were shortened for it."))
@@ -167,6 +163,18 @@ class Team(msgspec.Struct, frozen=True, kw_only=True):
             chat_middleware=_joined(self.chat_middleware, member.chat_middleware),
             function_middleware=_joined(self.function_middleware, member.function_middleware),
         )
+
+
+def turn_of(reply: Message) -> int:
+    return int(reply.metadata[SEAT]["turn"])
+
+
+def folded(stream: Iterable[tuple[Message, Update]]) -> list[Message]:
+    """The replies that a team's stream adds up to, in the order of their turns."""
+    written: dict[UUID, tuple[Message, list[Update]]] = {}
+    for reply, update in stream:
+        written.setdefault(reply.id, (reply, []))[1].append(update)
+    return sorted((fold(reply, updates) for reply, updates in written.values()), key=turn_of)
 
 
 def _joined[T](outer: Sequence[T], own: Sequence[T]) -> tuple[T, ...]:

@@ -13,7 +13,8 @@ from agents.updates import Remember
 async def together(streams: Sequence[Stream]) -> AsyncGenerator[tuple[int, Update]]:
     """Each update as it comes, with the index of its stream.
 
-    One of several that fails does not end the others: its reply gets an `error` in its metadata.
+    One of several that fails does not end the others: its reply gets an `error` in its metadata. If all
+    fail, the first failure is raised.
     """
     if len(streams) == 1:
         async with aclosing(streams[0]) as stream:
@@ -21,6 +22,7 @@ async def together(streams: Sequence[Stream]) -> AsyncGenerator[tuple[int, Updat
                 yield 0, update
         return
     arrivals: asyncio.Queue[tuple[int, Update] | asyncio.Task[None]] = asyncio.Queue()
+    failures: list[RunError] = []
 
     async def read(index: int) -> None:
         try:
@@ -28,6 +30,7 @@ async def together(streams: Sequence[Stream]) -> AsyncGenerator[tuple[int, Updat
                 async for update in stream:
                     arrivals.put_nowait((index, update))
         except RunError as error:
+            failures.append(error)
             arrivals.put_nowait((index, Remember("error", {"explanation": error.explanation, "detail": error.detail})))
 
     readers = {asyncio.create_task(read(index)) for index in range(len(streams))}
@@ -44,3 +47,5 @@ async def together(streams: Sequence[Stream]) -> AsyncGenerator[tuple[int, Updat
         for reader in readers:
             reader.cancel()
         await asyncio.gather(*readers, return_exceptions=True)
+    if len(failures) == len(streams):
+        raise failures[0]

@@ -15,10 +15,10 @@ from agents.middleware import redact
 from agents.parts import Text, ToolResult, Update
 from agents.pipeline import Request
 from agents.registry import tools
-from agents.teams import Team
+from agents.teams.team import Team, folded
 from agents.tool import Tool, accepted_name
 from agents.translation import translatable as _
-from agents.updates import Finish, Notice, citations, fold, side_usage
+from agents.updates import Finish, Notice, citations, side_usage
 from agents.user import User
 
 
@@ -45,21 +45,19 @@ class Delegate(Toolbox, frozen=True, kw_only=True):
         team = self.agent if isinstance(self.agent, Team) else Team(members=[self.agent], name=self.agent.name)
         team = replace(team, chat_middleware=(*guards, *team.chat_middleware))
         message = replace(Message.user(task), metadata={redact.KEY: redact.known_secrets(request)})
-        context = handed_on(request)
-        context["attended"] = False
-        written: dict[object, tuple[Message, list[Update]]] = {}
-        ending: list[Update] = []
+        context = handed_on(request) | {"attended": False}
+        said: list[tuple[Message, Update]] = []
+        failure = ""
         try:
             async with asyncio.timeout(self.timeout), aclosing(team.stream(message, **context)) as stream:
-                async for reply, update in stream:
-                    written.setdefault(reply.id, (reply, []))[1].append(update)
-        except (RunError, TimeoutError) as error:
-            cause = (
-                error.explanation if isinstance(error, RunError) else f"It did not finish within {self.timeout:g} s."
-            )
-            ending = [Text(f"\n[The agent failed. {cause}]"), Finish("failed")]
-        replies = [fold(reply, updates) for reply, updates in written.values()]
-        used = side_usage(update for _reply, updates in written.values() for update in updates)
+                async for pair in stream:
+                    said.append(pair)  # noqa: PERF401 (What came before a failure is reported too.)
+        except RunError as error:
+            failure = error.explanation
+        except TimeoutError:
+            failure = f"It did not finish within {self.timeout:g} s."
+        replies, used = folded(said), side_usage(update for _reply, update in said)
+        ending = [Text(f"\n[The agent failed. {failure}]"), Finish("failed")] if failure else []
         text = "\n\n".join([_report(reply, named=len(replies) > 1) for reply in replies])
         images = [image for reply in replies for image in reply.images]
         return [Text(text), *images, *used, *(notice for reply in replies for notice in _deeds(reply)), *ending]

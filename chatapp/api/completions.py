@@ -12,11 +12,11 @@ from agents.circumstances import Context
 from agents.links import Link, Links
 from agents.registry import connectors
 from chatapp import database
-from chatapp.api import access, conversation, protocol, recollection, speech
+from chatapp.api import access, conversation, protocol, recollection, speakers, stops
 from chatapp.api.answer import Answer
 from chatapp.api.errors import ApiError
 from chatapp.api.response import Response
-from chatapp.api.tailoring import tailored
+from chatapp.api.tailoring import is_structured, stop_sequences, tailored
 from chatapp.runs.equipment import personal_context
 
 
@@ -43,6 +43,7 @@ async def complete(user: User, data: bytes, response: Response) -> None:
     body, ignored = protocol.decode(data)
     admission = await database.read(access.admit, user, body.model)
     agent = await tailored(admission.agent, body, ignored)
+    sequences = stop_sequences(agent, body, ignored)
     history, messages = await conversation.read(body.messages, admission)
     if names := [name for name in dict.fromkeys(ignored) if name.isascii() and name.isidentifier()]:
         response.headers["parley-ignored"] = ", ".join(names)[:1000]
@@ -50,19 +51,15 @@ async def complete(user: User, data: bytes, response: Response) -> None:
     links, meter = PassingLinks(), admission.meter
     context = Context(history=history or None, attended=False, is_hearsay=True, links=links)
     context.update(personal_context(user, admission.person, meter))
-    is_structured = isinstance(agent, Agent) and bool(agent.output)
-    stops = (
-        []
-        if is_structured or isinstance(agent, Team)
-        else list(filter(None, [body.stop] if isinstance(body.stop, str) else body.stop or ()))
-    )
-    said = speech.of_team(agent, messages, context) if isinstance(agent, Team) else agent.stream(*messages, **context)
-
-    answer = Answer(body.model, is_structured=is_structured)
+    if isinstance(agent, Team):
+        said = speakers.under_their_names(agent, messages, context)
+    else:
+        said = agent.stream(*messages, **context)
+    answer = Answer(body.model, is_structured=is_structured(agent))
     opening = [answer.chunk({"role": "assistant", "content": ""})]
     heartbeat = asyncio.create_task(response.keep_alive()) if body.stream else None
     try:
-        async with aclosing(speech.until(stops, said)) as updates:
+        async with aclosing(stops.until(sequences, said)) as updates:
             async for update in updates:
                 if (delta := answer.add(update)) and body.stream:
                     await response.events(*opening, answer.chunk(delta))

@@ -22,7 +22,6 @@ async def tailored(agent: Agent | Team, body: Body, ignored: list[str]) -> Agent
         if tools or output:
             param = "tools" if tools else "response_format"
             raise ApiError(f"{agent.name} is a team, and takes no {param}. Ask one of its members.", param)
-        ignored += ["stop"] if body.stop else []  # It would match the headings, and end all speakers with the first.
         return replace(agent, members=[replace(m, options=_options(m, body, ignored)) for m in agent.members])
     if tools and not getattr(agent.connector, "takes_tools", True):
         raise ApiError(f"{agent.name} cannot use tools.", "tools")
@@ -36,6 +35,19 @@ async def tailored(agent: Agent | Team, body: Body, ignored: list[str]) -> Agent
     # A model that has to call something would call the agent's own tools again and again.
     instructions = "\n\n".join(filter(None, [agent.instructions, MUST_CALL]))
     return replace(agent, tools=tools, instructions=instructions, options=replace(agent.options, must_call=True))
+
+
+def is_structured(agent: Agent | Team) -> bool:
+    return isinstance(agent, Agent) and bool(agent.output)
+
+
+def stop_sequences(agent: Agent | Team, body: Body, ignored: list[str]) -> list[str]:
+    """None for a team, whose headings they would match, nor for structured output, which they would break."""
+    given = [stop for stop in ([body.stop] if isinstance(body.stop, str) else body.stop or ()) if stop]
+    if given and (isinstance(agent, Team) or is_structured(agent)):
+        ignored.append("stop")
+        return []
+    return given
 
 
 def _options(agent: Agent, body: Body, ignored: list[str]) -> Options:

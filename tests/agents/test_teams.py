@@ -124,6 +124,20 @@ async def test_a_team_as_a_tool_reports_each_speaker_and_a_failure(new_agent, an
     )
 
 
+async def test_a_team_that_compares_reports_in_its_members_order_and_fails_its_call_if_all_fail(
+    new_agent, ann, bob, model
+):
+    boss = new_agent(name="boss", tools=[Delegate(agent=Team(members=[ann, bob], name="duel", mode="compare"))])
+    model.will(calling("ask_duel", {"task": "Think"}))
+    model.will(0.2, "Slowly", model="ann")
+    assert (await boss.run("Hi")).parts[1] == ToolResult("call_1", "ann: Slowly\n\nbob: Hello there.")
+
+    model.will(calling("ask_duel", {"task": "Think"}))
+    for member in ("ann", "bob"):
+        model.will(error(400, "No"), model=member)
+    assert (await boss.run("Hi")).parts[1].outcome == "failed"
+
+
 async def test_someone_who_may_not_use_an_agent_is_not_offered_it_at_any_depth(new_agent, ann, model):
     middle = new_agent(name="middle", tools=[Delegate(agent=ann)])
     model.will(calling("ask_middle", {"task": "Ask Ann"}))

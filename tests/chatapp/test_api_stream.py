@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from agents import Image, Native, Progress, Text, Thought, Usage
 from chatapp.api.answer import Answer
-from chatapp.api.speech import until
+from chatapp.api.stops import until
 
 LETTERS = st.text("ab\n", max_size=4)
 OTHERS = st.sampled_from([Image("https://example.com/a.png"), Native("x", {}, "y"), Progress("…"), Usage()])

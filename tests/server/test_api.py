@@ -5,7 +5,7 @@ import json
 import re
 import socket
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache
+from functools import cache, partial
 
 import openai
 import pytest
@@ -152,6 +152,14 @@ def test_what_the_admin_has_set_stays_and_the_caller_is_told_what_had_no_effect(
         (0.5, 100),
         (0.5, 50),
     ]
+
+
+def test_a_stop_sequence_has_no_effect_on_a_team_or_structured_output_and_the_caller_is_told(client, model):
+    create = partial(client.chat.completions.with_raw_response.create, messages=HI, stop="e")
+    model.will('{"one": 1}')
+    answers = [create(model="helper", response_format={"type": "json_object"}), create(model="panel")]
+    assert [answer.headers["parley-ignored"] for answer in answers] == ["stop", "stop"]
+    assert [answer.parse().choices[0].message.content[-6:] for answer in answers] == ['e": 1}', "there."]
 
 
 def test_a_stop_sequence_ends_the_reply_and_the_call(ask, model):
