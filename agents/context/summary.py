@@ -3,21 +3,19 @@ from contextlib import aclosing
 from typing import Annotated, TypedDict
 
 from msgspec import Meta
-from msgspec.structs import replace
 
 from agents import tokens
 from agents.components import Provider
+from agents.context import asides
 from agents.cuts import safe_end, shortened
 from agents.errors import BackendError, Cause
 from agents.history import History
 from agents.messages import Message
-from agents.model_call import ask_aside
-from agents.parts import Update
 from agents.perspective import audible
 from agents.pipeline import Handler, Request, Stream
 from agents.registry import providers
 from agents.translation import translatable as _
-from agents.updates import Notice, Progress, Remember, Usage, fold
+from agents.updates import Notice, Progress, Remember
 
 KEY = "summary"
 MAX_CALLS = 8
@@ -42,7 +40,7 @@ class Summary(Provider, frozen=True):
     """Tells the model in short what no longer fits its window. It takes a model call each time the window moves on."""
 
     max_tokens: Annotated[int, Meta(ge=50, le=20_000, description=_("The longest summary."))] = 500
-    model: Annotated[str, Meta(description=_("A model of the same backend. Blank uses the agent's own."))] = ""
+    model: asides.Model = ""
 
     def reserved_tokens(self, request: Request) -> int:
         return self.max_tokens
@@ -68,29 +66,19 @@ class Summary(Provider, frozen=True):
         portions = list(_portions(uncovered, max(window * 3 // 4 - 2 * self.max_tokens, window // 8)))
         if len(portions) > MAX_CALLS or request.omitted - notes["covers"] > len(uncovered):
             yield Notice(_("The oldest messages were too many to summarise."))
-        text = notes["text"]
+        text, task = notes["text"], TASK.format(words=self.max_tokens // 2)
         try:
             for portion in portions[-MAX_CALLS:]:
-                updates = await self._ask(request, f"Notes so far:\n{text or 'None.'}\n\nNew messages:\n{portion}")
-                for update in updates:
-                    if isinstance(update, Usage | Remember):
-                        yield update
-                if not (text := shortened(fold(Message(KEY), updates).text.strip(), self.max_tokens * 6)):
+                question = f"Notes so far:\n{text or 'None.'}\n\nNew messages:\n{portion}"
+                answer, kept = await asides.ask(request, "summary", self.model, task, question)
+                for update in kept:
+                    yield update
+                if not (text := shortened(answer, self.max_tokens * 6)):
                     raise BackendError(Cause.UNREADABLE)
         except BackendError as error:
             yield Notice(f"What was left out could not be summarised. {error.explanation}")
         else:
             yield Remember(KEY, Notes(text=text, covers=request.omitted))
-
-    async def _ask(self, request: Request, text: str) -> list[Update]:
-        return await ask_aside(
-            request,
-            text,
-            purpose="summary",
-            model=self.model or request.model,
-            instructions=TASK.format(words=self.max_tokens // 2),
-            options=replace(request.options, max_tokens=None),  # A limit would count a reasoning model's thoughts.
-        )
 
 
 async def _latest_notes(request: Request, history: History) -> tuple[Notes, Sequence[Message]]:

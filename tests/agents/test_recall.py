@@ -22,8 +22,10 @@ from agents import (
     tokens,
 )
 from agents.context.summary import Summary
+from agents.middleware.fallback import Fallback
 from agents.middleware.guard import Guard
 from agents.middleware.redact import Redact
+from agents.recall import STAND_IN
 from tests.model_service import calling, error
 
 OVERFLOW = error(400, "This model's maximum context length is 8192 tokens.")
@@ -141,6 +143,15 @@ async def test_a_summary_is_redacted_and_its_failure_does_not_fail_the_reply(new
     reply = await agent.run("now", history=[Message.user("I am ann@example.com"), *turns(16)])
     assert "I am [EMAIL_1]" in model.calls[0].messages[1][1]
     assert (reply.text, "could not be summarised" in reply.metadata["notices"][0]) == ("Hello there.", True)
+
+
+async def test_a_summary_from_a_fallback_does_not_mark_the_reply_as_a_stand_ins(new_agent, model):
+    model.will(error(400, "No."))
+    spare = Fallback(backend=new_agent().connector, model="spare")
+    agent = new_agent(context_tokens=4000, providers=[Summary()], chat_middleware=[spare])
+    reply = await agent.run("now", history=turns(16))
+    assert [call.model for call in model.calls] == ["large", "spare", "large"]
+    assert ("summary" in reply.metadata, STAND_IN in reply.metadata) == (True, False)
 
 
 @pytest.mark.parametrize("window", [None, 2000])
