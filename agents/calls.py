@@ -1,10 +1,9 @@
 """The tool calls in a reply. Those without a result are all the state that an approval needs."""
 
-import msgspec
 from msgspec.structs import replace
 
 from agents.messages import Message
-from agents.nesting import shallow
+from agents.nesting import parsed
 from agents.parts import ToolCall, ToolResult
 from agents.tool import accepted_name
 from agents.updates import fold
@@ -49,7 +48,7 @@ def replayable(call: ToolCall, origin: str, taken: set[str]) -> ToolCall:
     Its id is made one that is not `taken`, and is added to those.
     """
     try:
-        arguments = call.arguments if isinstance(msgspec.json.decode(shallow(call.arguments)), dict) else "{}"
+        arguments = call.arguments if isinstance(parsed(call.arguments), dict) else "{}"
     except ValueError:
         arguments = "{}"
     call_id = call.id

@@ -114,10 +114,7 @@ def _result(call_id: str, output: object, outcome: Any) -> ToolResult:
 def _image(block: Json) -> Image | None:
     source = block.get("source") or block
     address, data = source.get("url") or source.get("uri") or "", source.get("data") or ""
-    media_type = source.get("media_type") or ""
-    if address.startswith("data:") and ";base64," in address:
-        (media_type, _, data), address = address.removeprefix("data:").partition(";base64,"), ""
-    image = Image(address, base64.b64decode(data), media_type, block.get("name") or "")
+    image = Image(address, base64.b64decode(data), source.get("media_type") or "", block.get("name") or "")
     return image if image.media_type.startswith("image/") else None
 
 

@@ -2,14 +2,22 @@
 
 import re
 from itertools import accumulate
+from typing import Any
+
+import msgspec
 
 MAX_DEPTH = 200
 
 _NOT_BRACKETS = re.compile(rb'"(?:[^"\\]++|\\.)*+"?|[^"{}\[\]]++', re.DOTALL)
 
 
+def parsed(text: str | bytes) -> Any:
+    """The value of JSON from outside, or else a `ValueError`."""
+    return msgspec.json.decode(shallow(text))
+
+
 def shallow[Json: (str, bytes)](text: Json) -> Json:
-    """The same JSON, or else a `ValueError` if it is nested too deeply."""
+    """For another parser: the same JSON, or else a `ValueError` if it is nested too deeply."""
     if len(text) > MAX_DEPTH:
         data = text.encode(errors="replace") if isinstance(text, str) else text
         if data.count(b"[") + data.count(b"{") > MAX_DEPTH:

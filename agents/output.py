@@ -77,7 +77,7 @@ class Output:
             said = last.text if isinstance(last := reply.last, Text) else ""
             text = fenced[1].strip() if (fenced := _FENCED.fullmatch(said.strip())) else said.strip()
             try:
-                await asyncio.to_thread(lambda json: self.parse(shallow(json)), text)
+                await asyncio.to_thread(self._check, text)
             except (ValueError, RecursionError) as error:
                 problem = shortened(str(error), MAX_PROBLEM)
             else:
@@ -92,6 +92,9 @@ class Output:
             request = request.replace(
                 messages=(*request.messages, reply, complaint), reply=replace(reply, parts=()), tools=()
             )
+
+    def _check(self, text: str) -> None:
+        self.parse(shallow(text))
 
     async def _constrain(self, request: Request, call_next: Handler) -> Stream:
         """Ask the backend to enforce the schema too. Not all can, and several then stop calling tools."""

@@ -102,9 +102,8 @@ _UNSUPPORTED = {
 def decode(data: bytes) -> tuple[Body, list[str]]:
     """And the names of the parameters that Parley has no use for, such as `top_p`."""
     try:
-        body = msgspec.json.decode(data, type=Body)
-        given = msgspec.json.decode(data, type=dict[str, msgspec.Raw])
-        others = {name: msgspec.json.decode(raw) for name, raw in given.items() if name not in Body.__struct_fields__}
+        given = msgspec.json.decode(data)
+        body = msgspec.convert(given, Body)
     except msgspec.ValidationError as error:
         raise ApiError(str(error), str(error).partition(" - at `$")[2].strip(".`") or None) from None
     except RecursionError:
@@ -112,6 +111,6 @@ def decode(data: bytes) -> tuple[Body, list[str]]:
     except ValueError as error:
         raise ApiError(f"The body is not JSON in UTF-8: {error}") from None
     for name, defaults in _UNSUPPORTED.items():
-        if others.pop(name, None) not in (None, *defaults):
+        if given.pop(name, None) not in (None, *defaults):
             raise ApiError(f"Parley does not support {name}.", name, code="unsupported_parameter")
-    return body, [name for name, value in others.items() if value is not None]
+    return body, [name for name, value in given.items() if value is not None and name not in Body.__struct_fields__]

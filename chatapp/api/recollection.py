@@ -5,13 +5,12 @@ call them again, and some models would miss their signed reasoning.
 """
 
 import asyncio
-import json
 from collections.abc import Collection
 
 from django.core.cache import caches
 
 from agents import Message, ToolCall, calls
-from agents.nesting import shallow
+from agents.nesting import parsed
 
 SECONDS = 3600
 MAX_BYTES = 500_000
@@ -37,9 +36,9 @@ def whole(sent: Message, kept: Message | None) -> Message:
     return kept if list(map(_meant, sent.calls)) == list(map(_meant, calls.waiting(kept))) else sent
 
 
-def _meant(call: ToolCall) -> tuple[str, str, str]:
+def _meant(call: ToolCall) -> tuple[str, str, object]:
     try:
-        return call.id, call.name, json.dumps(json.loads(shallow(call.arguments or "{}")), sort_keys=True)
+        return call.id, call.name, parsed(call.arguments or "{}")
     except ValueError:
         return call.id, call.name, call.arguments
 

@@ -9,7 +9,7 @@ MAX_THREADS = 4
 
 
 def session(path: Path) -> onnxruntime.InferenceSession:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    cores = os.process_cpu_count() or 1
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = max(1, min(cores - 1, MAX_THREADS))
     options.add_session_config_entry("session.force_spinning_stop", "1")

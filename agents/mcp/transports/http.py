@@ -9,14 +9,13 @@ from msgspec.structs import force_setattr
 from agents.addresses import clean_header, clean_key, clean_url, token_header
 from agents.components import Address, Secret, TokenHeader
 from agents.connectors.events import MAX_EVENT_BYTES
+from agents.connectors.http import CONNECT_TIMEOUT
 from agents.mcp.server import Server
 from agents.registry import mcp_transports
 from agents.translation import translatable as _
 
 if TYPE_CHECKING:
     from httpx2 import AsyncClient, Response
-
-CONNECT_TIMEOUT = 10
 
 
 @mcp_transports.register("http")
