@@ -11,7 +11,7 @@ MAX_DEPTH = 200
 _NOT_BRACKETS = re.compile(rb'"(?:[^"\\]++|\\.)*+"?|[^"{}\[\]]++', re.DOTALL)
 
 
-def parsed(text: str | bytes) -> Any:
+def parsed(text: str) -> Any:
     """The value of JSON from outside, or else a `ValueError`."""
     return msgspec.json.decode(shallow(text))
 

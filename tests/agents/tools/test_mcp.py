@@ -1,3 +1,4 @@
+import asyncio
 import json
 import os
 import signal
@@ -89,6 +90,16 @@ async def test_each_person_keeps_a_session_of_their_own_and_the_idlest_makes_roo
     pids = [about["pid"] for about in seen]
     assert [pids.index(pid) for pid in pids] == [0, 1, 0, 3, 4]
     assert ("KEY" in seen[0]["variables"], "PARLEY_SECRET_KEY" in seen[0]["variables"]) == (True, False)
+
+
+async def test_a_session_ends_when_it_is_idle_but_not_under_a_call(stdio, use, monkeypatch):
+    monkeypatch.setattr(sessions, "IDLE_SECONDS", 0.1)
+    async with sessions.session(stdio, "ann") as client:
+        pid = json.loads((await use(stdio, "about")).text)["pid"]
+        await asyncio.sleep(0.3)
+        assert not (await client.call_tool("pay", {"amount": 1})).is_error
+    await asyncio.sleep(0.3)
+    assert json.loads((await use(stdio, "about")).text)["pid"] != pid
 
 
 @pytest.mark.parametrize("command", [["no-such-program"], [sys.executable, "-c", "print('Usage: …')"]])
