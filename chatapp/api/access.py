@@ -75,11 +75,11 @@ def _usable(user: User, slug: str) -> Agent:
 
 
 def _described(row: Agent) -> dict[str, Any]:
-    about = {"name": row.name, "description": row.description}
     return {
         "id": row.slug,
         "object": "model",
         "created": int(row.changed_at.timestamp()),
         "owned_by": "parley",
-        **about,
+        "name": row.name,
+        "description": row.description,
     }

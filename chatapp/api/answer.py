@@ -43,9 +43,9 @@ class Answer:
 
     @property
     def finish_reason(self) -> str:
-        return (
-            "tool_calls" if calls.waiting(self.reply) else _REASONS.get(self.reply.metadata.get("finish", ""), "stop")
-        )
+        if calls.waiting(self.reply):
+            return "tool_calls"
+        return _REASONS.get(self.reply.metadata.get("finish", ""), "stop")
 
     def chunk(self, delta: Json, finish_reason: str | None = None) -> Json:
         choice = {"index": 0, "delta": delta, "finish_reason": finish_reason}

@@ -15,10 +15,8 @@ class Deltas:
     def of(self, update: Update) -> dict[str, str] | None:
         if not isinstance(update, Part):
             return None
-        field, goes_on = (
-            "reasoning_content" if isinstance(update, Thought) else "content",
-            isinstance(update, Text | Thought),
-        )
+        field = "reasoning_content" if isinstance(update, Thought) else "content"
+        goes_on = isinstance(update, Text | Thought)
         if not goes_on:
             self._open.clear()
         if not (text := _written(update)):
@@ -38,5 +36,5 @@ def _written(part: Part) -> str:
     """A completion has only text, so an image or a file goes as a Markdown link."""
     if isinstance(part, Image | File):
         name = "".join(letter for letter in part.name if letter.isprintable() and letter not in "[]\\")
-        return f"{'!' * isinstance(part, Image)}[{name}]({part.uri})"
+        return f"![{name}]({part.uri})" if isinstance(part, Image) else f"[{name}]({part.uri})"
     return part.text if isinstance(part, Text | Thought | Data) else ""

@@ -29,7 +29,7 @@ class Response:
 
     async def events(self, *bodies: object, are_last: bool = False) -> None:
         data = b"".join([b"data: %s\n\n" % msgspec.json.encode(body) for body in bodies])
-        await self._write(data + b"data: [DONE]\n\n" * are_last, more=not are_last)
+        await self._write(data + b"data: [DONE]\n\n" if are_last else data, more=not are_last)
 
     async def fail(self, error: ApiError) -> None:
         if self._has_begun:

@@ -35,6 +35,7 @@ def encode(settings: Anthropic, abilities: Abilities, request: Request, without:
         thinking |= without_unset(display=None if DISPLAY in without else "summarized", block_binding=binding)
     is_cached = settings.cache != "off" and request.purpose == "reply" and CACHE not in without
     cache = {"cache_control": {"type": "ephemeral", "ttl": settings.cache}} if is_cached else {}
+    level = "low" if effort in ("none", "minimal") else effort
     system = system_text(request, NAME)
     return without_unset(
         model=request.model,
@@ -47,9 +48,7 @@ def encode(settings: Anthropic, abilities: Abilities, request: Request, without:
         thinking=thinking,
         tools=[{"name": t.name, "description": t.description, "input_schema": t.schema} for t in request.tools],
         output_config=without_unset(
-            effort={"none": "low", "minimal": "low"}.get(effort or "", effort)
-            if thinking.get("type") == "adaptive"
-            else None,
+            effort=level if thinking.get("type") == "adaptive" else None,
             format=options.schema and {"type": "json_schema", "schema": enforceable(options.schema)},
         ),
     )

@@ -61,5 +61,7 @@ def _download(model: str, folder: Path) -> Generator[Progress]:
         if not (target := folder / file).exists():
             target.parent.mkdir(parents=True, exist_ok=True)
             with FileLock(folder / ".lock"):
-                for done, total in () if target.exists() else hub.download(model, target, file.parent.name):
+                if target.exists():  # Another process held the lock, and has fetched it.
+                    continue
+                for done, total in hub.download(model, target, file.parent.name):
                     yield Progress(_("Downloading the embedding model"), done / total)

@@ -49,8 +49,10 @@ def obtain(model: str, store: Path) -> Generator[Progress, None, Path]:
             yield _posted(bulletin)
             continue
         with held, closing(_install(model, source, ready, store / ".partial" / ready.parent.name)) as steps:
+            if ready.exists():
+                break
             try:
-                for progress in () if ready.exists() else steps:
+                for progress in steps:
                     bulletin.write_bytes(msgspec.json.encode(progress))
                     yield progress
             finally:

@@ -33,7 +33,7 @@ def encode(settings: OpenAIResponses, request: Request, without: Set[str]) -> Js
         instructions=system_text(request, NAME),
         stream=True,
         store=False,
-        include=["reasoning.encrypted_content"] * (ENCRYPTED not in without),
+        include=None if ENCRYPTED in without else ["reasoning.encrypted_content"],
         reasoning=without_unset(
             effort=options.reasoning_effort, summary="auto" if thinks and SUMMARY not in without else None
         ),

@@ -78,6 +78,7 @@ class SemanticKernel(Connector, frozen=True, kw_only=True):
             url = azure.resource_url(self.base_url) if self.service == "azure" else self.endpoint.base_url
             force_setattr(self, "base_url", url)
             force_setattr(self, "api_key", self.endpoint.api_key)
+            force_setattr(self, "proxy", self.endpoint.proxy)
 
     @property
     def endpoint(self) -> OpenAIChat:

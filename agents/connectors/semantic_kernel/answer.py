@@ -67,7 +67,7 @@ class KernelReader(Reader):
         elif isinstance(item, BinaryContent):
             url, data = ("", bytes(item.data)) if item.data else (str(item.uri), b"")
             self.add(
-                Image(url, data, item.mime_type * bool(data))
+                Image(url, data, item.mime_type if data else "")
                 if isinstance(item, ImageContent)
                 else File("file", url, data, item.mime_type)
             )

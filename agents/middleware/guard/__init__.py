@@ -21,6 +21,11 @@ from agents.updates import Finish, Remember
 if TYPE_CHECKING:
     from agents.middleware.guard.phrases import Phrases
 
+MODERATION_MODEL = "omni-moderation-latest"
+REFUSAL = _("This agent cannot help with that.")
+
+Check = Literal["both", "input", "output"]
+
 
 @middleware.register("guard")
 class Guard(Layer, frozen=True):
@@ -30,15 +35,9 @@ class Guard(Layer, frozen=True):
     backend: Annotated[
         Backend, Meta(title=_("Moderation backend"), description=_("Its /moderations endpoint judges the text."))
     ] = None
-    model: Annotated[str, Meta(title=_("Moderation model"), description=_("As it names it."))] = (
-        "omni-moderation-latest"
-    )
-    check: Annotated[Literal["both", "input", "output"], Meta(description=_("What people send, or what they get."))] = (
-        "both"
-    )
-    message: Annotated[str, Meta(min_length=1, description=_("What the person is told."))] = _(
-        "This agent cannot help with that."
-    )
+    model: Annotated[str, Meta(title=_("Moderation model"), description=_("As it names it."))] = MODERATION_MODEL
+    check: Annotated[Check, Meta(description=_("What people send, or what they get."))] = "both"
+    message: Annotated[str, Meta(min_length=1, description=_("What the person is told."))] = REFUSAL
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -49,27 +48,34 @@ class Guard(Layer, frozen=True):
         _compiled(self.phrases)
 
     async def __call__(self, request: Request, call_next: Handler) -> Stream:
-        if self.check != "output" and not request.reply.parts:
-            # The question is already stored. However this check ends, only passing it lets a later turn send it.
-            yield Remember(WITHHELD, True)
-            await self._judge(request, "\n\n".join(await _sent(request)))
-            yield Remember(WITHHELD, False)
-        if self.check != "output" and request.user.instructions:  # They may have changed during an approval.
-            try:
-                await self._judge(request, request.user.instructions)
-            except RefusedError:
-                raise RefusedError(
-                    _("This agent refuses your personal instructions. Change them under Settings.")
-                ) from None
+        if self.check != "output":
+            if not request.reply.parts:
+                # The question is already stored. However this check ends, only passing it lets a later turn send it.
+                yield Remember(WITHHELD, True)
+                await self._judge(request, "\n\n".join(await _sent(request)))
+                yield Remember(WITHHELD, False)
+            await self._judge_personal_instructions(request)  # They may have changed during an approval.
         stream = call_next(request)
-        if self.check != "input" and self.phrases:
+        async for update in stream if self.check == "input" else self._screened(request, stream):
+            yield update
+
+    async def _judge_personal_instructions(self, request: Request) -> None:
+        try:
+            await self._judge(request, request.user.instructions)
+        except RefusedError:
+            raise RefusedError(
+                _("This agent refuses your personal instructions. Change them under Settings.")
+            ) from None
+
+    async def _screened(self, request: Request, stream: Stream) -> Stream:
+        if self.phrases:
             stream = sift(stream, partial(PhraseSieve, _compiled(self.phrases), self.message))
-        if self.check != "input" and self.backend:
+        if self.backend:
             stream = sift(stream, partial(ModerationSieve, partial(self._moderate, request)))
         async for update in stream:
-            if self.check != "input" and isinstance(update, ToolCall) and update.state == "asked":
+            if isinstance(update, ToolCall) and update.state == "asked":
                 await self._judge(request, "\n".join(arguments.values(update.arguments)))
-            if self.check != "input" and isinstance(update, Remember) and update.key == title.KEY:
+            elif isinstance(update, Remember) and update.key == title.KEY:
                 try:
                     await self._judge(request, update.value)
                 except RunError:  # The reply has passed, and can do without a title.

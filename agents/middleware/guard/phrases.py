@@ -42,7 +42,8 @@ class Phrases:
     def _words(text: str, last: bool) -> Iterator[tuple[int, str]]:
         """A space marks a word as whole."""
         for token in _TOKEN.finditer(text):
-            yield token.start(), _plain(token[0]) + " " * (last or token.end() < len(text))
+            is_whole = last or token.end() < len(text)
+            yield token.start(), _plain(token[0]) + (" " if is_whole else "")
 
     def _first_with(self, beginning: str) -> str:
         index = bisect_left(self._forms, beginning)

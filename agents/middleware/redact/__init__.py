@@ -2,7 +2,7 @@
 
 import asyncio
 from functools import lru_cache, partial
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, NamedTuple
 
 from msgspec import Meta
 from msgspec.structs import replace
@@ -21,6 +21,17 @@ if TYPE_CHECKING:
     from agents.middleware.redact.search import Search
 
 KEY = "redacted"
+
+
+class _Secrets(NamedTuple):
+    """Values that only their label gave away, each with its kind.
+
+    One may be repeated where its label is out of sight: in a later turn, a summary or a passage to moderate. So the
+    run keeps those that are `known`, and its reply those that it has `repeated`.
+    """
+
+    known: dict[str, str]
+    repeated: dict[str, str]
 
 
 @middleware.register("redact")
@@ -49,9 +60,7 @@ class Redact(Layer, frozen=True):
         _search(self)
 
     async def __call__(self, request: Request, call_next: Handler) -> Stream:
-        # A value that only its label gave away may be repeated where the label is out of sight: in a later turn, a
-        # summary or a passage to moderate. So the run keeps such values, and so does each reply that repeats one.
-        known, repeated = request.scratch.setdefault(KEY, ({}, dict(request.reply.metadata.get(KEY, {}))))
+        known, repeated = request.scratch.setdefault(KEY, _Secrets({}, dict(request.reply.metadata.get(KEY, {}))))
         for message in (*(request.history.loaded if request.history else ()), *request.messages, request.reply):
             known |= message.metadata.get(KEY, {})
         placeholders = Placeholders()
@@ -61,9 +70,8 @@ class Redact(Layer, frozen=True):
         async for update in sift(stream, sieve) if placeholders else stream:
             if isinstance(update, ToolCall):
                 update = replace(update, arguments=arguments.rewrite(update.arguments, placeholders.restore))
-            if new := {
-                value: known[value] for value in placeholders.restored if value in known and value not in repeated
-            }:
+            new = {value: known[value] for value in placeholders.restored if value in known and value not in repeated}
+            if new:
                 repeated |= new
                 yield Remember(KEY, dict(repeated))
             placeholders.restored.clear()
@@ -72,7 +80,7 @@ class Redact(Layer, frozen=True):
 
 def known_secrets(request: Request) -> dict[str, str]:
     """The values that only their label gave away in this run. Anywhere else, they would not be recognised."""
-    return dict(request.scratch.get(KEY, [{}])[0])
+    return dict(request.scratch[KEY].known) if KEY in request.scratch else {}
 
 
 @lru_cache(maxsize=64)

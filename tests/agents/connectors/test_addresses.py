@@ -32,6 +32,11 @@ def test_an_address_as_people_paste_it_is_mended(use, typed, kept):
     assert connectors[use](base_url=kept, api_key="key").base_url == kept
 
 
+@pytest.mark.parametrize("use", ["openai-chat", "azure", "semantic-kernel"])
+def test_a_pasted_proxy_loses_its_spaces(use):
+    assert connectors[use](base_url=AZURE, api_key="key", proxy=" http://proxy:3128 ").proxy == "http://proxy:3128"
+
+
 def test_presets_have_distinct_names_and_valid_settings():
     presets = [
         (name, connector, values) for connector in connectors.values() for name, values in connector.presets.items()
