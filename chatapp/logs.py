@@ -50,15 +50,17 @@ def _summary(error: BaseException) -> str:
 
 
 def _places(error: BaseException) -> list[str]:
-    """Innermost last, and then those of its causes, or of the first in its group."""
+    """Innermost last, and then those of its causes."""
     chain = [error]
-    while (cause := chain[-1].__cause__) and cause not in chain:
+    while (cause := _cause(chain[-1])) and cause not in chain:
         chain.append(cause)
     places = []
     for each in chain:
         frames = traceback.walk_tb(each.__traceback__)
         places += [f"{frame.f_code.co_filename}:{line} in {frame.f_code.co_name}" for frame, line in frames]
         places.append(_summary(each))
-        if isinstance(each, BaseExceptionGroup):
-            places += _places(each.exceptions[0])
     return places
+
+
+def _cause(error: BaseException) -> BaseException | None:
+    return error.exceptions[0] if isinstance(error, BaseExceptionGroup) else error.__cause__

@@ -6,7 +6,7 @@ import msgspec
 from django.utils.translation import gettext_lazy as _
 
 from agents import Message, Native, Part, ToolCall, ToolResult
-from agents.nesting import shallow
+from agents.nesting import parsed
 
 _OUTCOMES = {
     "done": _("Done"),
@@ -35,7 +35,7 @@ class Card(Part, frozen=True, tag="tool"):
     def arguments(self) -> str:
         """As the tool will read them, with nothing invisible, since a person approves what this shows."""
         try:
-            text = msgspec.json.format(msgspec.json.encode(msgspec.json.decode(shallow(self.call.arguments)))).decode()
+            text = msgspec.json.format(msgspec.json.encode(parsed(self.call.arguments))).decode()
         except ValueError:
             text = self.call.arguments
         invisible = {c for c in set(text) if unicodedata.category(c) in ("Cc", "Cf") and c != "\n"}

@@ -40,6 +40,11 @@ def test_an_error_is_named_with_its_places_and_without_what_it_quotes(lines, err
     assert ("test_logs.py" in line["traceback"][0], line["traceback"][1:]) == (True, [said, "ValueError"])
 
 
+def test_a_group_of_errors_names_its_first(lines):
+    logging.getLogger("chatapp").error("It failed.", exc_info=ExceptionGroup(SECRET, [KeyError(SECRET)]))
+    assert lines()[0]["traceback"] == ["ExceptionGroup", "KeyError"]
+
+
 def test_a_librarys_values_are_left_out_however_it_passes_them(lines):
     logging.getLogger("library").warning("Cannot read %s", SECRET)
     logging.getLogger("library").warning(f"Cannot read {SECRET}")

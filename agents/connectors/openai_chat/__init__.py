@@ -7,7 +7,7 @@ from msgspec import Meta
 
 from agents.connectors.bodies import FORCED_CALL
 from agents.connectors.endpoint import REPLAY, Encoder
-from agents.connectors.openai_chat.request import BARE_TURNS, USAGE, encode
+from agents.connectors.openai_chat.request import BARE_TURNS, OLD_LIMIT, USAGE, encode
 from agents.connectors.openai_chat.response import ChatReader
 from agents.connectors.openai_style import OpenAIStyle
 from agents.pipeline import Request
@@ -28,6 +28,7 @@ class OpenAIChat(OpenAIStyle, frozen=True, kw_only=True):
     extras = {
         FORCED_CALL: "tool_choice",
         USAGE: "stream_options|include_usage",
+        OLD_LIMIT: r"max_completion_tokens\W* instead",
         BARE_TURNS: "reasoning_content.*(passed back|missing)|missing.*reasoning_content",
         REPLAY: "signature|reasoning_(details|content)",
     }

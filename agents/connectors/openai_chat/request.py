@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from agents.connectors.openai_chat import OpenAIChat
 
 NAME = "openai-chat"
-USAGE, BARE_TURNS = "usage", "turns without their thoughts"
+USAGE, BARE_TURNS, OLD_LIMIT = "usage", "turns without their thoughts", "max_tokens"
 
 _IDS = {"any": re.compile(r"[\w.:-]{1,40}", re.ASCII), "nine characters": re.compile(r"[a-zA-Z0-9]{9}")}
 
@@ -36,7 +36,7 @@ def encode(settings: OpenAIChat, request: Request, without: Set[str]) -> Json:
         stream=True,
         stream_options=None if USAGE in without else {"include_usage": True},
         temperature=options.temperature,
-        **{settings.token_limit_field: options.max_tokens},
+        **{"max_completion_tokens" if OLD_LIMIT in without else settings.token_limit_field: options.max_tokens},
         reasoning_effort=options.reasoning_effort,
         tools=function_tools(request),
         tool_choice=tool_choice(request, without),

@@ -31,6 +31,15 @@ async def test_hi_is_one_small_request_with_nothing_unset_in_it(model):
     assert (reply.text, reply.metadata["finish"], reply.metadata["model"]) == ("Hello there.", "stop", "large")
 
 
+async def test_a_model_that_asks_for_the_newer_token_limit_gets_it_from_then_on(model, new_agent):
+    said = "Unsupported parameter: 'max_tokens' is not supported with this model. Use 'max_completion_tokens' instead."
+    model.will(error(400, said, param="max_tokens", code="unsupported_parameter"))
+    agent = new_agent(model="reasoner", options=Options(max_tokens=50))
+    assert [(await agent.run("Hi")).text for _ in range(2)] == ["Hello there."] * 2
+    limits = [{name: value for name, value in call.body.items() if "tokens" in name} for call in model.calls]
+    assert limits == [{"max_tokens": 50}, {"max_completion_tokens": 50}, {"max_completion_tokens": 50}]
+
+
 async def test_instructions_options_and_images_go_out_in_order(model):
     connector = OpenAIChat(base_url=model.url, token_limit_field="max_completion_tokens")
     options = Options(temperature=0, max_tokens=50, reasoning_effort="low")
