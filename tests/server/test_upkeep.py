@@ -140,7 +140,7 @@ def test_a_backup_that_cannot_be_used_says_why_and_leaves_the_site_empty(site_in
     new.env["PARLEY_SECRET_KEY"] = "half rotated"
     assert "and PARLEY_OLD_SECRET_KEY" in new.manage("restore", archive, check=False).stderr
     new.env["PARLEY_OLD_SECRET_KEY"] = "kept apart"
-    assert "Upgrade first" in altered("manifest.json", lambda data: data.replace(b"0002_full_text", b"0099_later"))
+    assert "Upgrade first" in altered("manifest.json", lambda data: data.replace(b"0001_initial", b"0099_later"))
     assert "cut short" in altered("tables/catalog_agent.jsonl", lambda data: data.partition(b"\n")[2])
     assert "cut short" in altered("manifest.json", lambda data: data.replace(b'"files":0', b'"files":1'))
     new.manage("restore", archive)

@@ -6,6 +6,7 @@ from django.conf import settings
 from django.db import migrations, models
 
 import chatapp.conversations.fields
+from chatapp.conversations.migrations import _full_text
 
 
 class Migration(migrations.Migration):
@@ -327,4 +328,5 @@ class Migration(migrations.Migration):
             model_name="conversation",
             index=models.Index(fields=["origin"], name="conversations_by_origin"),
         ),
+        migrations.RunPython(_full_text.create, _full_text.drop),
     ]

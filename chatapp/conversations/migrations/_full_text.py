@@ -1,8 +1,7 @@
 """The full-text index of search entries. SQLite drops the triggers whenever a migration remakes their table."""
 
-from typing import Any
-
-from django.db import migrations
+from django.apps.registry import Apps
+from django.db.backends.base.schema import BaseDatabaseSchemaEditor
 
 TABLE = "conversations_searchentry"
 CREATE = {
@@ -24,14 +23,11 @@ DROP = {
 }
 
 
-def running(statements: dict[str, list[str]]) -> Any:
-    def run(apps: Any, schema_editor: Any) -> None:
-        for statement in statements[schema_editor.connection.vendor]:
-            schema_editor.execute(statement)
-
-    return run
+def create(apps: Apps, schema_editor: BaseDatabaseSchemaEditor) -> None:
+    for statement in CREATE[schema_editor.connection.vendor]:
+        schema_editor.execute(statement)
 
 
-class Migration(migrations.Migration):
-    dependencies = [("conversations", "0001_initial")]
-    operations = [migrations.RunPython(running(CREATE), running(DROP))]
+def drop(apps: Apps, schema_editor: BaseDatabaseSchemaEditor) -> None:
+    for statement in DROP[schema_editor.connection.vendor]:
+        schema_editor.execute(statement)
