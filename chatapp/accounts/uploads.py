@@ -3,6 +3,7 @@ from collections.abc import Callable
 from functools import wraps
 from typing import Any
 
+from django.db import OperationalError
 from django.http import HttpResponse
 from django.utils.translation import gettext as _
 
@@ -18,7 +19,7 @@ def takes_upload(view: Callable[..., HttpResponse]) -> Callable[..., HttpRespons
     def guarded(request: SignedInRequest, **kwargs: Any) -> HttpResponse:
         try:
             return view(request, **kwargs)
-        except OSError as error:
+        except (OSError, OperationalError) as error:
             logger.error("An upload could not be stored: %s", error)
             return refusal(_("The server cannot store files just now. Try again later, or tell an admin."), 503)
 

@@ -16,6 +16,7 @@ from django.views.decorators.http import require_POST
 
 from chatapp import documents
 from chatapp.accounts.requests import refusal
+from chatapp.accounts.uploads import takes_upload
 from chatapp.catalog.admin.groups import GroupsAdmin, GroupsForm
 from chatapp.catalog.models import Collection
 from chatapp.decoding import UnreadableError, check_size
@@ -63,8 +64,9 @@ class CollectionAdmin(GroupsAdmin):
 
     def get_urls(self) -> list[URLPattern]:
         guarded = self.admin_site.admin_view
+        upload = require_POST(takes_upload(self.upload_view))
         return [
-            path("<int:pk>/upload/", guarded(require_POST(self.upload_view)), name="catalog_collection_upload"),
+            path("<int:pk>/upload/", guarded(upload), name="catalog_collection_upload"),
             path("<int:pk>/progress/", guarded(self.progress_view), name="catalog_collection_progress"),
             *super().get_urls(),
         ]

@@ -1,4 +1,3 @@
-import unicodedata
 from collections.abc import Iterable
 from datetime import timedelta
 from hashlib import sha256
@@ -6,8 +5,7 @@ from typing import Any, Self
 from uuid import uuid4
 
 import msgspec
-from django.core.files.base import ContentFile
-from django.db import models, transaction
+from django.db import models
 from django.db.models import Q
 from django.db.models.signals import post_delete, post_save
 from django.dispatch import receiver
@@ -17,11 +15,10 @@ from django.utils.translation import gettext_lazy as _
 
 from chatapp.catalog.models import Collection
 from chatapp.conversations.erasure import scrub_soon
-from chatapp.conversations.models import discard
+from chatapp.conversations.models import StoredFile, discard
 from chatapp.documents import Passage
 
 LEASE = timedelta(seconds=15)
-MAX_NAME = 500
 
 
 class State(models.TextChoices):
@@ -50,14 +47,12 @@ class DocumentQuerySet(models.QuerySet["Document"]):
         if unchanged := same_name.filter(digest=digest).first():
             if folder and unchanged.folder != folder:  # The folder has been moved.
                 same_name.update(folder=folder)
-            if unchanged.state == State.FAILED or (
-                unchanged.state == State.READY and unchanged.space != collection.space
-            ):
+            lacks_vectors = unchanged.state == State.READY and unchanged.space != collection.space
+            if unchanged.state == State.FAILED or lacks_vectors:
                 same_name.index_again()
             return False
         new = Document(collection=collection, name=name, digest=digest, folder=folder)
-        new.file.save(uuid4().hex, ContentFile(data), False)
-        with transaction.atomic():
+        with new.storing(file=data):
             if old := same_name.select_for_update().first():
                 same_name.index_again(file=new.file.name, digest=digest, folder=folder)
                 delete_file(old)
@@ -66,12 +61,12 @@ class DocumentQuerySet(models.QuerySet["Document"]):
         return True
 
 
-class Document(models.Model):
+class Document(StoredFile):
     id = models.UUIDField(primary_key=True, default=uuid4)
     collection = models.ForeignKey(
         Collection, models.CASCADE, related_name="documents", db_index=False, verbose_name=_("collection")
     )
-    name = models.CharField(_("name"), max_length=MAX_NAME)
+    name = models.CharField(_("name"), max_length=500)
     file = models.FileField(upload_to="documents")
     digest = models.CharField(max_length=64)
     folder = models.TextField(blank=True, help_text="The folder that it mirrors a file of, if a command added it.")
@@ -97,15 +92,6 @@ class Document(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("document", args=[self.pk])
-
-    @staticmethod
-    def clean_name(name: str) -> str:
-        """macOS spells an accent in a file's name as two characters."""
-        return "".join(filter(str.isprintable, unicodedata.normalize("NFC", name)))[-MAX_NAME:] or "file"
-
-    def read(self) -> bytes:
-        with self.file.open("rb") as file:
-            return bytes(file.read())
 
 
 class Batch(models.Model):

@@ -1,10 +1,10 @@
 """All that a person has, as a zip that is written piece by piece."""
 
+import mimetypes
 import zipfile
 from collections.abc import Iterator
 from contextlib import suppress
 from io import RawIOBase
-from pathlib import PurePath
 from typing import Any
 
 import msgspec
@@ -47,9 +47,9 @@ def pieces(user: User) -> Iterator[bytes]:
                 continue
             archive.writestr(f"conversations/{pk}.json", _json(stored))
             for attachment in list(conversation.attachments.order_by("pk")):
-                name = f"attachments/{attachment.pk}{PurePath(attachment.file.name).suffix}"
+                suffix = mimetypes.guess_extension(attachment.media_type) if attachment.width else ""
                 with suppress(FileNotFoundError):  # An import of this zip will name it.
-                    archive.writestr(name, attachment.read(), zipfile.ZIP_STORED)
+                    archive.writestr(f"attachments/{attachment.pk}{suffix}", attachment.read(), zipfile.ZIP_STORED)
                 yield pipe.take()
             if len(pipe.held) >= PIECE:
                 yield pipe.take()

@@ -13,7 +13,7 @@ from chatapp import pictures
 from chatapp.conversations.models import Attachment, Conversation
 from chatapp.conversations.models.attachments import ATTACHMENT_SCHEME, MISSING
 from chatapp.transfer.bundle import Bundle
-from chatapp.transfer.limits import UnreadableError
+from chatapp.transfer.limits import UnreadableError, printable
 
 _SIGNATURES = {"image/png": b"\x89PNG", "image/jpeg": b"\xff\xd8\xff"}
 
@@ -65,7 +65,7 @@ class Files:
             message = _("%(name)s is larger than the limit of %(size)d MB.")
             raise UnreadableError(message % {"name": name, "size": pictures.MAX_BYTES // 1024**2})
         if isinstance(part, File):
-            return File(name, data=data, media_type=Attachment.clean_name(part.media_type))
+            return File(name, data=data, media_type=printable(part.media_type))
         try:
             picture = pictures.normalise(data)
         except pictures.UnreadableError as error:

@@ -12,7 +12,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
-from chatapp.conversations.models import Conversation, discard
+from chatapp.conversations.models import Conversation, StoredFile, discard
 from chatapp.transfer.limits import printable
 
 SILENCE = timedelta(seconds=90)  # Longer than one image can take.
@@ -101,7 +101,7 @@ class Note(models.Model):
         return f"Note {self.pk}"
 
 
-class Slice(models.Model):
+class Slice(StoredFile):
     """Some bytes of an uploaded file. They are in the site's storage, since each may reach another node."""
 
     job = models.ForeignKey(Import, models.CASCADE, related_name="slices", db_index=False)

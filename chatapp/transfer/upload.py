@@ -2,20 +2,16 @@
 
 import io
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import lru_cache, partial
 from itertools import groupby
 from typing import IO, Any
-from uuid import uuid4
 
-from django.core.files.base import ContentFile
-from django.core.files.storage import default_storage
-from django.db import IntegrityError, transaction
+from django.db import IntegrityError
 from django.db.models import F
 from django.utils import timezone
 
-from chatapp import postgres
-from chatapp.conversations.models import discard
 from chatapp.transfer.bundle import Member
 from chatapp.transfer.models import Import, Slice
 
@@ -29,32 +25,28 @@ def add(job: Import, number: int, name: str, offset: int, content: bytes) -> boo
         return False
     if new or not last:
         piece = Slice(job=job, number=number, name=name, start=size, end=size + len(new))
-        postgres.release()
-        piece.file.save(uuid4().hex, ContentFile(new), False)
-        try:
-            with transaction.atomic():
-                piece.save()
-                Import.objects.filter(pk=job.pk).update(bytes_left=F("bytes_left") - len(new), heard_at=timezone.now())
-        except IntegrityError:  # It was sent twice at once, or the upload has been given up.
-            discard(piece.file)
+        # Its place is taken if it was sent twice at once, and its job is gone if the upload has been given up.
+        with suppress(IntegrityError), piece.storing(file=new):
+            piece.save()
+            Import.objects.filter(pk=job.pk).update(bytes_left=F("bytes_left") - len(new), heard_at=timezone.now())
     return True
 
 
 def files(job: Import) -> Iterator[Member]:
+    # A zip is read in turns, at its conversations and at their images. The files share this, as all zips stay open.
+    read = lru_cache(3)(Slice.read)
     for _, group in groupby(job.slices.order_by("number", "start").iterator(), lambda piece: piece.number):
         slices = list(group)
-        places = [(piece.start, str(piece.file.name)) for piece in slices]
-        yield Member(slices[0].name, slices[-1].end, partial(_open, places, slices[-1].end))
+        yield Member(slices[0].name, slices[-1].end, partial(_open, slices, read))
 
 
-def _open(places: list[tuple[int, str]], size: int) -> IO[bytes]:
-    return io.BufferedReader(_Joined(places, size))
+def _open(slices: list[Slice], read: Callable[[Slice], bytes]) -> IO[bytes]:
+    return io.BufferedReader(_Joined(slices, read))
 
 
 class _Joined(io.RawIOBase):
-    def __init__(self, places: list[tuple[int, str]], size: int) -> None:
-        self._places, self._size, self._at = places, size, 0
-        self._content = lru_cache(3)(_read)  # A zip is read in turns, at its conversations and at their images.
+    def __init__(self, slices: list[Slice], read: Callable[[Slice], bytes]) -> None:
+        self._slices, self._read, self._at = slices, read, 0
 
     def readable(self) -> bool:
         return True
@@ -63,17 +55,12 @@ class _Joined(io.RawIOBase):
         return True
 
     def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
-        self._at = max((0, self._at, self._size)[whence] + offset, 0)
+        self._at = max((0, self._at, self._slices[-1].end)[whence] + offset, 0)
         return self._at
 
     def readinto(self, buffer: Any) -> int:
-        start, name = self._places[bisect_right(self._places, self._at, key=lambda place: place[0]) - 1]
-        data = memoryview(self._content(name))[self._at - start :][: len(buffer)]
+        piece = self._slices[bisect_right(self._slices, self._at, key=lambda piece: piece.start) - 1]
+        data = memoryview(self._read(piece))[self._at - piece.start :][: len(buffer)]
         buffer[: len(data)] = data
         self._at += len(data)
         return len(data)
-
-
-def _read(name: str) -> bytes:
-    with default_storage.open(name) as file:
-        return bytes(file.read())

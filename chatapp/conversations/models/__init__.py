@@ -2,6 +2,7 @@ from chatapp.conversations.models.attachments import Attachment
 from chatapp.conversations.models.conversations import Conversation, Folder, Place
 from chatapp.conversations.models.discarded import DiscardedFile, discard, remove_discarded
 from chatapp.conversations.models.remote import Grant, RemoteLink
+from chatapp.conversations.models.stored import StoredFile
 from chatapp.conversations.models.turns import Feedback, SearchEntry, Status, Turn
 
 __all__ = [
@@ -15,6 +16,7 @@ __all__ = [
     "RemoteLink",
     "SearchEntry",
     "Status",
+    "StoredFile",
     "Turn",
     "discard",
     "remove_discarded",

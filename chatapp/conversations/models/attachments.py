@@ -1,17 +1,17 @@
-import mimetypes
 from contextlib import suppress
 from datetime import timedelta
 from typing import Self
 from uuid import UUID, uuid4
 
 from django.conf import settings
-from django.core.files.base import ContentFile
-from django.db import DatabaseError, models
+from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
 from agents import File, Image, tokens
 from chatapp.conversations.models.conversations import Conversation
+from chatapp.conversations.models.discarded import discard
+from chatapp.conversations.models.stored import StoredFile
 from chatapp.documents import Reading
 from chatapp.pictures import Picture
 
@@ -29,7 +29,7 @@ class AttachmentQuerySet(models.QuerySet["Attachment"]):
         return self.unsent().filter(created_at__lt=timezone.now() - UNSENT_LIFETIME)
 
 
-class Attachment(models.Model):
+class Attachment(StoredFile):
     """An image, a document, or a file from a remote agent or an import. Of an image, the original is not kept."""
 
     id = models.UUIDField(primary_key=True, default=uuid4)
@@ -70,38 +70,26 @@ class Attachment(models.Model):
 
     def keep(self, name: str, content: Picture | File, reading: Reading | None = None) -> None:
         """Save the row and its files."""
-        self.name, self.media_type, extension = self.clean_name(name), content.media_type[:100], ""
+        self.name, self.media_type = self.clean_name(name), content.media_type[:100]
         if isinstance(content, Picture):
             self.width, self.height = content.width, content.height
-            extension = mimetypes.guess_extension(content.media_type) or ""
-        self.file.save(f"{uuid4().hex}{extension}", ContentFile(content.data), False)
-        try:
-            self._take(reading)
+        files = {"file": content.data}
+        if reading:
+            self.tokens, files["reading"] = _tokens_in(reading), reading.to_bytes()
+        with self.storing(**files):
             self.save(force_insert=True)
-        except DatabaseError, OSError:  # Its conversation may just have been deleted, and no file may outlive that.
-            self.file.delete(save=False)
-            self.reading.delete(save=False)
-            raise
 
     def keep_reading(self, reading: Reading | None) -> None:
         """For a file that was not read when it came. With `None`, it cannot be."""
-        self.tokens = 0
-        self._take(reading)
-        if not Attachment.objects.filter(pk=self.pk, tokens=None).update(reading=self.reading.name, tokens=self.tokens):
-            self.reading.delete(save=False)  # It has been deleted meanwhile, or read by another run.
-            self.reading, self.tokens = Attachment.objects.filter(pk=self.pk).values_list(
-                "reading", "tokens"
-            ).first() or ("", 0)
+        row = Attachment.objects.filter(pk=self.pk)
+        self.tokens = _tokens_in(reading) if reading else 0
+        files = {"reading": reading.to_bytes()} if reading else {}
+        with self.storing(**files):
+            if not row.filter(tokens=None).update(reading=self.reading.name, tokens=self.tokens):
+                discard(self.reading)  # The row has been deleted meanwhile, or read by another run.
+                self.reading, self.tokens = row.values_list("reading", "tokens").first() or ("", 0)
 
-    def _take(self, reading: Reading | None) -> None:
-        if reading:
-            self.tokens = tokens.of_text(reading.text) + 1
-            self.reading.save(f"{uuid4().hex}.reading", ContentFile(reading.to_bytes()), False)
 
-    @staticmethod
-    def clean_name(name: str) -> str:
-        return "".join(filter(str.isprintable, name))[-255:] or "file"
-
-    def read(self) -> bytes:
-        with self.file.open("rb") as file:
-            return bytes(file.read())
+def _tokens_in(reading: Reading) -> int:
+    """Never 0, which stands for a file without text."""
+    return tokens.of_text(reading.text) + 1

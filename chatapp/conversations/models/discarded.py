@@ -1,6 +1,7 @@
 from django.core.files.storage import default_storage
 from django.db import models
 from django.db.models.fields.files import FieldFile
+from django.utils import timezone
 
 
 class DiscardedFile(models.Model):
@@ -10,6 +11,7 @@ class DiscardedFile(models.Model):
     """
 
     name = models.CharField(max_length=100)
+    due_at = models.DateTimeField(default=timezone.now, help_text="Later, for one that is still being stored.")
 
     def __str__(self) -> str:
         return self.name
@@ -21,8 +23,9 @@ def discard(*files: FieldFile) -> None:
 
 def remove_discarded() -> None:
     """Raises `OSError`. It is not for the writer's thread, since a bucket may be slow."""
+    due = DiscardedFile.objects.filter(due_at__lte=timezone.now())
     # In no order, so that one which cannot be removed does not keep the others.
-    while some := list(DiscardedFile.objects.order_by("?").values_list("pk", "name")[:500]):
+    while some := list(due.order_by("?").values_list("pk", "name")[:500]):
         removed = []
         try:
             for pk, name in some:

@@ -1,4 +1,6 @@
 import io
+import tracemalloc
+from contextlib import ExitStack
 
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -24,3 +26,17 @@ def test_however_its_slices_overlap_an_upload_reads_as_the_file_did(ann, data, s
             file.seek(offset)
             assert file.read(size) == data[offset : offset + size]
         assert file.seek(0, io.SEEK_END) == len(data)
+
+
+def test_files_that_stay_open_hold_only_a_few_slices_between_them(ann):
+    size, count = 2**20, 12
+    job = ann.imports.create(name="export", bytes_left=size * count)
+    for number in range(count):
+        upload.add(job, number, f"{number}.zip", 0, bytes(size))
+    tracemalloc.start()
+    with ExitStack() as opened:
+        for member in upload.files(job):
+            opened.enter_context(member.open()).read(1)
+        held, _peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert held < size * count / 2
