@@ -19,7 +19,8 @@ def reading(name: str, data: bytes) -> Reading:
     if not (found := [passage for sheet in sheets for passage in passages.of(sheet, name)]):
         # Translators: This follows a file's name.
         raise UnreadableError(gettext_noop("has no text."))
-    return Reading(text, found, [sheet.page for sheet in sheets if sheet.page and sheet.is_scan])
+    scanned_pages = [sheet.page for sheet in sheets if sheet.page and sheet.is_scan]
+    return Reading(text, found, scanned_pages, sheets[0].code_page)
 
 
 def _make(name: str, data: bytes) -> bytes:

@@ -1,19 +1,15 @@
 """The text of a file. Its content says whether it is PDF or Word, and its name what kind of text it is otherwise."""
 
+from io import BytesIO, TextIOWrapper
 from pathlib import PurePath
 
 from chatapp.decoding import DAMAGED, UnreadableError, gettext_noop
 
 from .reading import NOT_A_DOCUMENT
-from .sheet import Sheet
+from .sheet import Form, Sheet
 
-# Unicode and what Windows saves as "ANSI". Among all that chardet knows, a short file is often taken for a rare one.
-ENCODINGS = [
-    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
-    *(f"cp{number}" for number in (874, 932, 949, *range(1250, 1259))),
-    *("gb18030", "big5"),
-]
-
+_PAGES = (".html", ".htm", ".xhtml")
+_FORMS: dict[str, Form] = {".csv": "table", ".tsv": "table", ".md": "markdown", ".markdown": "markdown"}
 _OFFICE_97 = b"\xd0\xcf\x11\xe0"  # A newer file that has a password is wrapped in this too.
 
 
@@ -34,27 +30,26 @@ def sheets(name: str, data: bytes) -> list[Sheet]:
         )
     if suffix == ".docx":
         raise UnreadableError(DAMAGED)
-    if suffix in (".html", ".htm", ".xhtml"):
-        return [_html(_decoded(data, None))]  # A page says which encoding it is in, and that may be any.
-    text = _decoded(data, ENCODINGS)
-    return [
-        Sheet(
-            text, "table" if suffix in (".csv", ".tsv") else "markdown" if suffix in (".md", ".markdown") else "plain"
-        )
-    ]
+    sheet = _text(data)
+    if suffix in _PAGES:
+        return [sheet._replace(text=_visible(sheet.text), form="markdown")]
+    return [sheet._replace(form=_FORMS.get(suffix, "plain"))]
 
 
-def _decoded(data: bytes, encodings: list[str] | None) -> str:
+def _text(data: bytes) -> Sheet:
     import chardet
 
-    sample = data.replace(b"\x1b", b" ")  # For its escapes, chardet would call a log in colours binary.
-    found = chardet.detect(sample, max_bytes=len(data), include_encodings=encodings, no_match_encoding=None)
-    if not found["encoding"]:
+    # Among all the encodings that chardet knows, a short file is often taken for a rare one.
+    era = chardet.EncodingEra.MODERN_WEB
+    found = chardet.detect(data, encoding_era=era, max_bytes=len(data), no_match_encoding=None)
+    if not (encoding := found["encoding"]):
         raise UnreadableError(NOT_A_DOCUMENT)
-    return data.decode(found["encoding"], "replace").replace("\r\n", "\n").replace("\r", "\n")
+    text = TextIOWrapper(BytesIO(data), encoding, "replace").read()
+    is_unicode = encoding.lower().startswith(("ascii", "utf"))
+    return Sheet(text, code_page="" if is_unicode else encoding)
 
 
-def _html(html: str) -> Sheet:
+def _visible(html: str) -> str:
     """What a reader sees, without menus. Links and emphasis are plain text, so that they break up no sentence."""
     import html_to_markdown as converter
 
@@ -67,4 +62,4 @@ def _html(html: str) -> Sheet:
         inline_data_media="alt_text_only",
         sup_symbol="^",
     )
-    return Sheet(converter.convert(html, options).content or "", "markdown")
+    return converter.convert(html, options).content or ""

@@ -27,22 +27,29 @@ _QUOTED = re.compile(r'"[^"]*"')
 
 
 def of(sheet: Sheet, name: str) -> Iterator[Passage]:
-    cut = {"plain": _plain, "markdown": _sections, "table": _rows}[sheet.form]
-    for text, section in cut(sheet.text):
+    for text, section in _pieces(sheet):
         if text.strip():
             passage = Passage(text, sheet.page, section, b"")
             yield replace(passage, keywords=keywords.of(passage.in_context(name)))
 
 
-def _plain(text: str) -> Iterator[tuple[str, str]]:
+def _pieces(sheet: Sheet) -> Iterator[tuple[str, str]]:
+    """Each with its section, which only Markdown has."""
+    if sheet.form == "markdown":
+        return _sections(sheet.text)
+    cut = _rows(sheet.text) if sheet.form == "table" else _plain(sheet.text)
+    return ((text, "") for text in cut)
+
+
+def _plain(text: str) -> Iterator[str]:
     """A cut inside a paragraph goes back a little, so that the sentence across it is whole in one of the two."""
     start = 0
     while start + LENGTH < len(text):
         end = _past_key(text, safe_end(text, start + LENGTH, start))
-        yield text[start:end].strip("\n"), ""
+        yield text[start:end].strip("\n")
         is_clean = text[end - 2 : end] == "\n\n"
         start = end if is_clean else _past_key(text, safe_end(text, end - OVERLAP, end - 2 * OVERLAP))
-    yield text[start:].strip("\n"), ""
+    yield text[start:].strip("\n")
 
 
 def _past_key(text: str, at: int) -> int:
@@ -71,12 +78,12 @@ def _sections(text: str) -> Iterator[tuple[str, str]]:
 def _under(titles: dict[int, str], body: str) -> Iterator[tuple[str, str]]:
     section = " › ".join(shortened(title, MAX_TITLE) for title in list(titles.values())[-3:])
     for index, stretch in enumerate(_LONG_TABLE.split(body)):
-        yield from (
-            (piece, section) for piece, _section in (_rows(stretch, header_rows=2) if index % 2 else _plain(stretch))
-        )
+        is_table = index % 2 == 1
+        for piece in _rows(stretch, header_rows=2) if is_table else _plain(stretch):
+            yield piece, section
 
 
-def _rows(text: str, header_rows: int = 0) -> Iterator[tuple[str, str]]:
+def _rows(text: str, header_rows: int = 0) -> Iterator[str]:
     """Whole rows as they were written, under the table's header, so it does not matter what separates the cells."""
     rows = [row for row in _records(text.removeprefix("sep=;\n").removeprefix("sep=,\n")) if row.strip(",;\t| ")]
     first = header_rows - 1 if header_rows else _header_row(rows[:HEADER_WITHIN])
@@ -87,14 +94,14 @@ def _rows(text: str, header_rows: int = 0) -> Iterator[tuple[str, str]]:
     piece = ""
     for row in rows[first + 1 :]:
         if piece and len(piece) + len(row) > max(LENGTH - len(header), LENGTH // 2):
-            yield header + piece, ""
+            yield header + piece
             piece = ""
         if len(row) > LENGTH:
-            yield from ((f"{header}\n{part}", "") for part, _section in _plain(row))
+            yield from (f"{header}\n{part}" for part in _plain(row))
         else:
             piece += f"\n{row}"
     if piece:
-        yield header + piece, ""
+        yield header + piece
 
 
 def _header_row(rows: list[str]) -> int:

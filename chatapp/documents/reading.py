@@ -32,6 +32,8 @@ class Reading(msgspec.Struct, frozen=True):
     passages: list[Passage]
     scanned_pages: list[int]
     """Pages that are pictures, in a PDF whose others have text."""
+    code_page: str = ""
+    """That of a text which is not in Unicode. It can only be guessed."""
 
     def to_bytes(self) -> bytes:
         return msgspec.msgpack.encode(self)
@@ -45,8 +47,12 @@ class Reading(msgspec.Struct, frozen=True):
         """What a person should know, written to follow the file's name."""
         from django.utils.translation import gettext
 
-        pages = ", ".join(map(str, self.scanned_pages[:20])) + "…" * (len(self.scanned_pages) > 20)
-        # Translators: This follows a file's name.
-        return pages and gettext("was read without the pictures that fill some pages (p. %(pages)s).") % {
-            "pages": pages
-        }
+        if self.code_page:
+            # Translators: This follows a file's name.
+            guess = gettext("is not in Unicode, and was read as %(encoding)s. If letters are wrong, save it as UTF-8.")
+            return guess % {"encoding": self.code_page}
+        if self.scanned_pages:
+            pages = ", ".join(map(str, self.scanned_pages[:20])) + ("…" if len(self.scanned_pages) > 20 else "")
+            # Translators: This follows a file's name.
+            return gettext("was read without the pictures that fill some pages (p. %(pages)s).") % {"pages": pages}
+        return ""

@@ -1,13 +1,16 @@
 from typing import Literal, NamedTuple
 
+Form = Literal["plain", "markdown", "table"]
+
 
 class Sheet(NamedTuple):
     """A page of a PDF, or all of another file."""
 
     text: str
-    form: Literal["plain", "markdown", "table"] = "plain"
+    form: Form = "plain"
     page: int | None = None
     is_scan: bool = False
+    code_page: str = ""
 
     @property
     def labelled(self) -> str:

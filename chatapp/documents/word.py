@@ -9,15 +9,15 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from io import BytesIO
-
-from lxml import etree
-from lxml.etree import _Element as Element
+from xml.etree import ElementTree
+from xml.etree.ElementTree import Element
 
 from chatapp.decoding import DAMAGED, UnreadableError
 
 from .reading import NOT_A_DOCUMENT
 from .word_styles import Numbering, Styles, attribute, value
 
+_PART = re.compile(r"word/((?:document|header|footer)\d*|styles|numbering|footnotes|endnotes)\.xml")
 _UNSEEN = {"del", "moveFrom", "Fallback", "rt", "pPr", "rPr", "sdtPr", "trPr", "tcPr"}
 _CHARACTERS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 _AROUND = {
@@ -34,17 +34,14 @@ _NOTES = {"footnote": "", "endnote": "e"}
 def markdown(data: bytes) -> str:
     try:
         archive = zipfile.ZipFile(BytesIO(data))
-        names = (
-            re.fullmatch(r"word/((?:document|header|footer)\d*|styles|numbering|footnotes|endnotes)\.xml", name)
-            for name in archive.namelist()
-        )
-        parser = etree.XMLParser(resolve_entities=False, remove_comments=True, remove_pis=True)
-        parts = {found[1]: etree.fromstring(archive.read(found[0]), parser) for found in filter(None, names)}
-    except zipfile.BadZipFile, zlib.error, etree.XMLSyntaxError, EOFError:
+        names = filter(None, map(_PART.fullmatch, archive.namelist()))
+        parts = {name[1]: ElementTree.fromstring(archive.read(name[0])) for name in names}
+    except zipfile.BadZipFile, zlib.error, ElementTree.ParseError, EOFError:
         raise UnreadableError(DAMAGED) from None
     if not (bodies := [root for name, root in parts.items() if name.startswith("document")]):
         raise UnreadableError(NOT_A_DOCUMENT)
-    reader = _Reader(styles := Styles(parts.get("styles")), Numbering(parts.get("numbering"), styles))
+    styles = Styles(parts.get("styles"))
+    reader = _Reader(styles, Numbering(parts.get("numbering"), styles))
     margins = (root for name, root in sorted(parts.items()) if name.startswith(("header", "footer")))
     blocks = list(reader.blocks(bodies[0]))
     for kind, prefix in _NOTES.items():
@@ -54,7 +51,7 @@ def markdown(data: bytes) -> str:
 
 
 def _name(element: Element) -> str:
-    return str(element.tag).rpartition("}")[2]
+    return element.tag.rpartition("}")[2]
 
 
 class _Reader:
@@ -80,9 +77,8 @@ class _Reader:
             cells = [""] * _count(value(row, "trPr/gridBefore"))
             for cell in _within(row, "tc"):
                 text = " ".join(" ".join(self.blocks(cell)).split()).replace("|", "\\|")
-                if (
-                    not text and cell.find("{*}tcPr/{*}vMerge") is not None and rows
-                ):  # The cell above reaches down here.
+                is_merged_upwards = cell.find("{*}tcPr/{*}vMerge") is not None
+                if is_merged_upwards and rows and not text:
                     text = "".join(rows[-1][len(cells) : len(cells) + 1])
                 cells += [text, *[""] * (_count(value(cell, "tcPr/gridSpan")) - 1)]
             rows.append(cells)
@@ -99,9 +95,8 @@ class _Reader:
             case "docPr":
                 return f"[{description}]" if (description := element.get("descr")) else ""
             case "checkBox":
-                return (
-                    "☒" if _is_on(element, "checked" if element.find("{*}checked") is not None else "default") else "☐"
-                )
+                switch = "checked" if element.find("{*}checked") is not None else "default"
+                return "☒" if _is_on(element, switch) else "☐"
             case "footnoteReference" | "endnoteReference":
                 return f"[^{_NOTES[name.removesuffix('Reference')]}{attribute(element, 'id')}]"
             case "chr":

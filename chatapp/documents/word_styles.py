@@ -3,8 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-
-from lxml.etree import _Element as Element
+from xml.etree.ElementTree import Element
 
 MAX_INHERITANCE = 20
 
@@ -65,9 +64,8 @@ class Numbering:
             return ""
         definition = value(listed, "abstractNumId")
         if style := value(self._definitions.get(definition), "numStyleLink"):
-            definition = value(
-                self._lists.get(value(self._styles.by_id.get(style), "pPr/numPr/numId")), "abstractNumId"
-            )
+            linked = value(self._styles.by_id.get(style), "pPr/numPr/numId")
+            definition = value(self._lists.get(linked), "abstractNumId")
         overrides = _by(listed, "lvlOverride", "ilvl")
         levels = _by(self._definitions.get(definition), "lvl", "ilvl")
         levels |= {at: level for override in overrides.values() for at, level in _by(override, "lvl", "ilvl").items()}

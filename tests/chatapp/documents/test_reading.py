@@ -36,7 +36,7 @@ def parts(**contents):
 def test_importing_the_package_loads_no_decoder():
     script = "import sys, chatapp.documents; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
-    assert {"pypdfium2", "lxml", "chardet", "html_to_markdown", "numpy", "django"}.isdisjoint(loaded)
+    assert {"pypdfium2", "chardet", "html_to_markdown", "numpy", "django"}.isdisjoint(loaded)
 
 
 def test_a_pdfs_passages_know_their_pages_and_a_scanned_page_is_named():
@@ -94,6 +94,15 @@ def test_words_clauses_keep_the_numbers_that_it_shows():
     )
     labels = reading("a.docx", parts(document=body, numbering=numbering)).text.replace("x", "").split()
     assert labels == ["7.", "7.1", "7.2", "(a)", "(b)", "IV", "8.", "8.1", "1.", "2."]
+
+
+def test_a_word_file_cannot_bring_in_a_file_of_the_servers(tmp_path):
+    (private := tmp_path / "private").write_text("Private")
+    xml = f'<!DOCTYPE d [<!ENTITY e SYSTEM "{private.as_uri()}">]><d><p><t>&e;</t></p></d>'
+    with zipfile.ZipFile(file := BytesIO(), "w") as archive:
+        archive.writestr("word/document.xml", xml)
+    with pytest.raises(UnreadableError, match="damaged"):
+        reading("a.docx", file.getvalue())
 
 
 def test_a_pdf_keeps_a_hyphen_at_a_lines_end():
@@ -177,6 +186,12 @@ def test_a_page_gives_what_a_reader_sees():
 )
 def test_text_reads_as_it_was_typed_however_it_was_saved(text, encoding):
     assert reading("a.txt", text.replace("\n", "\r\n").encode(encoding)).text == text
+
+
+@pytest.mark.parametrize("name", ["a.txt", "a.html"])
+def test_an_encoding_that_had_to_be_guessed_is_told(name):
+    assert "read as Windows-1252" in reading(name, GERMAN.encode("cp1252")).caveat
+    assert [reading(name, text.encode()).caveat for text in (GERMAN, "Plain " * 999 + "é", "Plain")] == ["", "", ""]
 
 
 @pytest.mark.parametrize("mark", [",", ";", "\t"])
