@@ -28,11 +28,18 @@ class Hidden:
 
 
 @contextmanager
+def exclusively() -> Iterator[None]:
+    """A transaction beside which nobody else changes the configuration or the people."""
+    with transaction.atomic():
+        postgres.lock(_LOCK)
+        postgres.allow_idling()
+        yield
+
+
+@contextmanager
 def recording(actor: str, state: Callable[[], State]) -> Iterator[None]:
     """A transaction whose changes to the state are this actor's."""
-    with transaction.atomic():
-        postgres.lock(_LOCK)  # Two at once would each be credited with the other's changes.
-        postgres.allow_idling()
+    with exclusively():  # Two at once would each be credited with the other's changes.
         before = state()
         yield
         Event.objects.bulk_create(_events(actor, before, state()))

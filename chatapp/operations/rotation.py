@@ -1,12 +1,12 @@
 """Sealing every secret under a new key."""
 
 from collections import Counter
-from collections.abc import Callable
+from typing import Any
 
 from allauth.mfa.models import Authenticator
 from django.apps import apps
 from django.conf import settings
-from django.db import transaction
+from django.db.models import QuerySet
 
 from chatapp import secret_key
 from chatapp.audit import trail
@@ -15,42 +15,40 @@ from chatapp.catalog.configured import Configured
 from chatapp.catalog.encryption import keys, seal, unseal
 from chatapp.conversations.models import Grant
 
+_TWO_STEP_SECRETS = {"secret", "seed"}
 
-def rotate() -> Counter[str]:
-    """How many secrets were `sealed`, and how many were `unreadable` and left as they are.
 
-    The old key stays in the file, where it only decrypts. So no secret is lost if this is cut short, runs beside a
-    backup, or is given the wrong database.
+def rotate() -> None:
+    """The old key stays in the file, where it only decrypts.
+
+    So no secret is lost if this is cut short, runs beside a backup, or is given the wrong database.
     """
-    with trail.recording(trail.CONSOLE, dict):  # Its lock keeps two rotations apart.
+    with trail.exclusively():
         if path := settings.SECRET_KEY_FILE:
             secret_key.write(path, [secret_key.new(), *keys()])
         trail.note(trail.CONSOLE, Action.CHANGED, "site", secret_key="(new secret)")
-        return _visit(lambda sealed: seal(unseal(sealed) or {}))
+        for rows in _with_secrets():
+            for pk, sealed in rows.select_for_update().values_list("pk", "secrets"):
+                rows.filter(pk=pk).update(secrets=_sealed_again(sealed))
+        for pk, data in Authenticator.objects.select_for_update().values_list("pk", "data"):
+            again = {key: _sealed_again(data[key]) for key in _TWO_STEP_SECRETS & data.keys()}
+            Authenticator.objects.filter(pk=pk).update(data=data | again)
 
 
 def census() -> Counter[str]:
-    """The same counts, with nothing changed."""
-    return _visit(lambda sealed: sealed)
+    """How many secrets are `readable` with the keys that the site has, and how many are `unreadable`."""
+    found = [sealed for rows in _with_secrets() for sealed in rows.values_list("secrets", flat=True)]
+    for data in Authenticator.objects.values_list("data", flat=True):
+        found += [data[key] for key in _TWO_STEP_SECRETS & data.keys()]
+    return Counter("unreadable" if unseal(sealed) is None else "readable" for sealed in found)
 
 
-def _visit(change: Callable[[str], str]) -> Counter[str]:
-    counts: Counter[str] = Counter()
+def _with_secrets() -> list[QuerySet[Any]]:
+    models = [model for model in apps.get_models() if issubclass(model, Configured | Grant)]
+    return [model._base_manager.exclude(secrets="") for model in models]
 
-    def visited(sealed: str) -> str:
-        is_readable = unseal(sealed) is not None
-        counts["sealed" if is_readable else "unreadable"] += 1
-        return change(sealed) if is_readable else sealed
 
-    # Each update is conditional: what has been saved meanwhile is under the newest key already.
-    for model in (model for model in apps.get_models() if issubclass(model, Configured | Grant)):
-        for pk, sealed in list(model._base_manager.exclude(secrets="").values_list("pk", "secrets")):
-            if (new := visited(sealed)) != sealed:
-                model._base_manager.filter(pk=pk, secrets=sealed).update(secrets=new)
-    for pk in list(Authenticator.objects.values_list("pk", flat=True)):
-        with transaction.atomic():
-            for row in Authenticator.objects.select_for_update().filter(pk=pk):
-                data = row.data | {key: visited(row.data[key]) for key in {"secret", "seed"} & row.data.keys()}
-                if data != row.data:
-                    Authenticator.objects.filter(pk=pk).update(data=data)
-    return counts
+def _sealed_again(sealed: str) -> str:
+    """One that cannot be read is left as it is."""
+    secrets = unseal(sealed)
+    return sealed if secrets is None else seal(secrets)

@@ -4,8 +4,7 @@ from django.conf import settings
 from django.core.management.base import BaseCommand, CommandError
 
 from chatapp import database
-from chatapp.operations import site
-from chatapp.operations.rotation import rotate
+from chatapp.operations import rotation, site
 
 
 class Command(BaseCommand):
@@ -19,11 +18,12 @@ class Command(BaseCommand):
             )
         site.require()
         database.migrate()
-        counts = rotate()
+        rotation.rotate()
+        counts = rotation.census()
         then = (
             "Restart the server" if settings.SECRET_KEY_FILE else "Unset PARLEY_OLD_SECRET_KEY and restart the server"
         )
-        self.stdout.write(f"Encrypted {counts['sealed']} secret(s) in {site.name()} under the new key.")
+        self.stdout.write(f"Encrypted {counts['readable']} secret(s) in {site.name()} under the new key.")
         self.stdout.write(f"{then}, which signs everyone out.")
         if counts["unreadable"]:
             raise CommandError(f"{counts['unreadable']} could not be read with the old key, and were left as they are.")
