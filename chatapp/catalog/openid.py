@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 DISCOVERY = "/.well-known/openid-configuration"
 TIMEOUT = 10
 
-_ENDPOINTS = ("issuer", "authorization_endpoint", "token_endpoint", "jwks_uri")
+_ENDPOINTS = ("issuer", "authorization_endpoint", "token_endpoint", "userinfo_endpoint", "jwks_uri")
 
 
 class OpenId(Component, frozen=True, kw_only=True):

@@ -184,3 +184,10 @@ def test_its_secret_is_sealed_and_its_issuer_has_tls(provide, identity_provider,
     ]:
         with pytest.raises(SettingError, match=f"sign_in.corp.{key}"):
             provide(**wrong)
+
+
+@pytest.mark.parametrize("endpoint", ["token_endpoint", "userinfo_endpoint"])
+def test_a_provider_whose_claims_would_come_without_tls_is_not_used(provide, monkeypatch, client, endpoint):
+    discovered = SignIn.objects.get().build().discover()
+    monkeypatch.setattr("requests.Response.json", lambda response: discovered | {endpoint: "http://login.invalid/"})
+    assert client.get("/accounts/sso/corp/").status_code == 502
