@@ -17,6 +17,10 @@ from django.utils.translation import gettext_lazy
 from chatapp.accounts import mail
 from chatapp.accounts.models import ApiKey, Invitation
 from chatapp.accounts.requests import site_url
+from chatapp.accounts.sso.callback import callback_url
+from chatapp.catalog.admin.services import ServiceAdmin
+from chatapp.catalog.forms import SignInForm
+from chatapp.catalog.models import SignIn
 
 admin.site.unregister([EmailAddress, Authenticator, SocialAccount, SocialApp, SocialToken])
 
@@ -81,3 +85,16 @@ class ApiKeyAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
         return False
 
     has_change_permission = has_add_permission
+
+
+@admin.register(SignIn)
+class SignInAdmin(ServiceAdmin):
+    form = SignInForm
+
+    def get_changeform_initial_data(self, request: HttpRequest) -> dict[str, Any]:
+        return {"use": "oidc"}
+
+    def render_change_form(self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any) -> Any:
+        slug = getattr(kwargs.get("obj"), "slug", "") or "NAME"
+        context["redirect_uri"] = callback_url(request, slug)
+        return super().render_change_form(request, context, *args, **kwargs)

@@ -1,6 +1,7 @@
 """What people may do: as the audit trail compares it, and the staff status that comes with a group."""
 
 from collections import defaultdict
+from contextlib import AbstractContextManager
 from typing import Any
 
 from allauth.mfa.models import Authenticator
@@ -11,10 +12,17 @@ from django.db.models.signals import m2m_changed
 from django.dispatch import receiver
 
 from chatapp.accounts.models import ApiKey, Invitation
+from chatapp.audit import trail
 from chatapp.audit.trail import Hidden, State
 from chatapp.catalog import document
+from chatapp.catalog.models import Quota
 
 _FIELDS = ("email", "first_name", "last_name", "is_active", "is_staff", "is_superuser")
+
+
+def recording(actor: str, user: User) -> AbstractContextManager[None]:
+    """A transaction that adds, changes or deletes one user, and nobody else."""
+    return trail.recording(actor, lambda: of_users(User.objects.filter(pk=user.pk)))
 
 
 def audited() -> State:
@@ -24,7 +32,6 @@ def audited() -> State:
     state |= {
         f"groups.{name}": {"permissions": granted.get(pk)} for pk, name in Group.objects.values_list("pk", "name")
     }
-    state |= {key.subject: key.audited for key in ApiKey.objects.select_related("owner")}
     joining = _lists(Invitation.objects.all(), "groups__name")
     for pk, note, email, uses, expiry in Invitation.objects.values_list("pk", "note", "email", "uses", "expires_at"):
         given = {"note": note, "email": email, "groups": joining.get(pk), "expires": expiry.isoformat(" ", "minutes")}
@@ -33,6 +40,17 @@ def audited() -> State:
 
 
 def of_users(users: QuerySet[User]) -> State:
+    """With their keys and quotas, which go when they do."""
+    keys = ApiKey.objects.filter(owner__in=users).select_related("owner")
+    quotas = document.quotas(Quota.objects.filter(user__in=users))
+    return {
+        **_accounts(users),
+        **{key.subject: key.audited for key in keys},
+        **{f"quotas.{slug}": table for slug, table in quotas.items()},
+    }
+
+
+def _accounts(users: QuerySet[User]) -> State:
     groups, permissions = _lists(users, "groups__name"), _lists(users, "user_permissions__codename")
     issuers = _lists(users, "socialaccount__provider")
     two_step = set(Authenticator.objects.filter(user__in=users).values_list("user", flat=True))

@@ -10,7 +10,6 @@ from django.views.decorators.http import require_POST, require_safe
 
 from chatapp.accounts import standing
 from chatapp.accounts.requests import SignedInRequest
-from chatapp.audit import trail
 from chatapp.catalog.models import SignIn
 from chatapp.personal import closing
 from chatapp.personal.forms import CloseForm, InstructionsForm, PromptForm
@@ -55,7 +54,7 @@ def account(request: SignedInRequest) -> HttpResponse:
         providers = [(row, identities.get(row.settings["issuer"])) for row in SignIn.objects.all()]
         context = {"form": form, "providers": providers, "has_two_step": is_mfa_enabled(user)}
         return render(request, "settings/account.html", context)
-    with trail.recording(user.get_username(), standing.audited):
+    with standing.recording(user.get_username(), user):
         closing.close(user)
     logout(request)
     return render(request, "settings/closed.html")

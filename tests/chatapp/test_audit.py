@@ -5,13 +5,14 @@ import pytest
 from django.contrib.auth.models import Group
 from django.core.management import CommandError, call_command
 
+from chatapp.accounts.models import ApiKey
 from chatapp.audit.models import Event
-from chatapp.catalog.models import Backend
+from chatapp.catalog.models import Backend, Quota
 from chatapp.runs.opening import open_run
 from chatapp.runs.protocol import Decide
 from tests.chatapp.trees import answer
 from tests.model_service import calling
-from tests.site import CATALOG
+from tests.site import CATALOG, PASSWORD
 
 
 def trail():
@@ -80,6 +81,19 @@ def test_changes_to_people_are_recorded_without_their_passwords(admin_client, an
     assert trail() == [
         ("admin", "changed", "users.ann", {"is_staff": ("false", "true"), "groups": (None, '["agent editor"]')}),
         ("admin", "changed", "users.ann", {"password": ("(secret)", "(new secret)")}),
+    ]
+
+
+def test_closing_an_account_records_what_goes_with_it(client, ann, bob):
+    for user in (ann, bob):
+        ApiKey.objects.issue(user, "Laptop", by=user.username)
+        Quota.objects.create(slug=user.username, user=user, messages=5)
+    trail()
+    key = ann.api_keys.get()
+    client.force_login(ann)
+    client.post("/settings/account/", {"password": PASSWORD})
+    assert [event[:3] for event in trail()] == [
+        ("ann", "removed", subject) for subject in ("users.ann", key.subject, "quotas.ann")
     ]
 
 

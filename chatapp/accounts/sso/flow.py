@@ -19,8 +19,8 @@ from django.utils.translation import gettext as _
 
 from agents import RunError
 from chatapp.accounts import addresses, standing
-from chatapp.accounts.requests import site_url
 from chatapp.accounts.sso import claims
+from chatapp.accounts.sso.callback import callback_url
 from chatapp.accounts.views.connections import CONNECTING
 from chatapp.audit import trail
 from chatapp.audit.models import Action
@@ -54,11 +54,13 @@ class Provider(OpenIDConnectProvider):  # type: ignore[misc]
 
     def __init__(self, request: HttpRequest, row: SignIn) -> None:
         self.slug, self.own = row.slug, cast(OpenId, row.build())
-        app = SocialApp(provider=self.id, provider_id=self.own.issuer, name=self.own.label)
-        app.client_id, app.secret, app.settings = (
-            self.own.client_id,
-            self.own.client_secret,
-            {"oauth_pkce_enabled": True},
+        app = SocialApp(
+            provider=self.id,
+            provider_id=self.own.issuer,
+            name=self.own.label,
+            client_id=self.own.client_id,
+            secret=self.own.client_secret,
+            settings={"oauth_pkce_enabled": True},
         )
         super().__init__(request, app)
 
@@ -79,7 +81,7 @@ class Exchange(OpenIDConnectOAuth2Adapter):  # type: ignore[misc]
         return self.get_provider().own.discover()
 
     def get_callback_url(self, request: HttpRequest, app: SocialApp) -> str:
-        return site_url(request) + reverse("sso_callback", args=[self.get_provider().slug])
+        return callback_url(request, self.get_provider().slug)
 
 
 class Adapter(DefaultSocialAccountAdapter):  # type: ignore[misc]
@@ -103,15 +105,7 @@ class Adapter(DefaultSocialAccountAdapter):  # type: ignore[misc]
     def pre_social_login(self, request: HttpRequest, sociallogin: SocialLogin) -> None:
         """An address never links to an account by itself: whoever can set it at the provider would get the account."""
         is_connecting = sociallogin.state.get("process") == "connect"
-        if not claims.is_admitted(sociallogin.provider.own, _claims(sociallogin)):
-            given = sorted(claims.values(sociallogin.provider.own, _claims(sociallogin)))
-            logger.warning(
-                "No rule of %s admits %r, whose groups are %.500r.",
-                sociallogin.provider.slug,
-                sociallogin.account.uid,
-                given,
-            )
-            _refuse(request, _("Your account at the provider has no access to this site. Ask an admin."))
+        _admit(request, sociallogin)
         if is_connecting and sociallogin.is_existing and sociallogin.user != request.user:
             _refuse(request, _("That account at the provider is connected to another account here."))
         if is_connecting and not sociallogin.is_existing and request.user.is_authenticated:
@@ -135,7 +129,7 @@ class Adapter(DefaultSocialAccountAdapter):  # type: ignore[misc]
             user.username = ""  # Signing in would take it for the other's address.
         if not claims.has_verified_address(_claims(sociallogin)):
             user.email = ""  # It may be another's, who could then not come in.
-        with trail.recording(_actor(sociallogin), lambda: standing.of_users(User.objects.filter(pk=user.pk))):
+        with standing.recording(_actor(sociallogin), user):
             super().save_user(request, sociallogin)
             claims.follow(sociallogin.provider.own, _claims(sociallogin), user)
         return user
@@ -146,6 +140,14 @@ class Adapter(DefaultSocialAccountAdapter):  # type: ignore[misc]
         cause = exception or request.GET.get("error") or "its state has expired"
         logger.warning("Single sign-on with %s failed: %r", provider.slug, provider.own.without_secrets(str(cause)))
         _refuse(request, _("The sign-in was cancelled, took too long, or was refused by the provider. Try again."))
+
+
+def _admit(request: HttpRequest, login: SocialLogin) -> None:
+    provider, claimed = login.provider, _claims(login)
+    if not claims.is_admitted(provider.own, claimed):
+        groups = sorted(claims.values(provider.own, claimed))
+        logger.warning("No rule of %s admits %r, whose groups are %.500r.", provider.slug, login.account.uid, groups)
+        _refuse(request, _("Your account at the provider has no access to this site. Ask an admin."))
 
 
 def _without_nul(value: Any) -> Any:
@@ -162,7 +164,7 @@ def _claims(login: SocialLogin) -> claims.Claims:
 
 
 def _follow_claims(login: SocialLogin, user: Any) -> None:
-    with trail.recording(_actor(login), lambda: standing.of_users(User.objects.filter(pk=user.pk))):
+    with standing.recording(_actor(login), user):
         claims.follow(login.provider.own, _claims(login), user)
     user.refresh_from_db()
 

@@ -1,10 +1,7 @@
 """Connecting an account to someone's identity at a provider, and parting them again."""
 
-from functools import partial
-
 from allauth.account.decorators import reauthentication_required
 from allauth.socialaccount.models import SocialAccount
-from django.contrib.auth.models import User
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.cache import never_cache
@@ -12,7 +9,6 @@ from django.views.decorators.http import require_POST
 
 from chatapp.accounts import standing
 from chatapp.accounts.requests import SignedInRequest
-from chatapp.audit import trail
 from chatapp.catalog.models import SignIn
 
 CONNECTING = "connecting"
@@ -34,6 +30,6 @@ def disconnect(request: SignedInRequest, identity_id: int) -> HttpResponse:
     user = request.user
     identity = get_object_or_404(SocialAccount, pk=identity_id, user=user)
     if user.has_usable_password():
-        with trail.recording(user.get_username(), partial(standing.of_users, User.objects.filter(pk=user.pk))):
+        with standing.recording(user.get_username(), user):
             identity.delete()
     return redirect("account")

@@ -1,20 +1,19 @@
-"""Backends, MCP servers and sign-in providers, each with a button that tests it."""
+"""Backends and MCP servers, each with a button that tests it."""
 
 import shlex
 from typing import Any
 
-from django.conf import settings
 from django.contrib import admin
 from django.core.exceptions import PermissionDenied
 from django.forms.widgets import Script
 from django.http import HttpRequest, JsonResponse
 from django.shortcuts import get_object_or_404
-from django.urls import URLPattern, path, reverse
+from django.urls import URLPattern, path
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST
 
-from chatapp.catalog.forms import BackendForm, McpServerForm, SignInForm
-from chatapp.catalog.models import Backend, McpServer, Service, SignIn
+from chatapp.catalog.forms import BackendForm, McpServerForm
+from chatapp.catalog.models import Backend, McpServer, Service
 from chatapp.catalog.offers import offered_by
 
 
@@ -78,16 +77,3 @@ class McpServerAdmin(ServiceAdmin):
 
     def get_changeform_initial_data(self, request: HttpRequest) -> dict[str, Any]:
         return {"use": "http"}
-
-
-@admin.register(SignIn)
-class SignInAdmin(ServiceAdmin):
-    form = SignInForm
-
-    def get_changeform_initial_data(self, request: HttpRequest) -> dict[str, Any]:
-        return {"use": "oidc"}
-
-    def render_change_form(self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any) -> Any:
-        back = reverse("sso_callback", args=[getattr(kwargs.get("obj"), "slug", "") or "NAME"])
-        context["redirect_uri"] = request.build_absolute_uri(settings.PUBLIC_URL + back)
-        return super().render_change_form(request, context, *args, **kwargs)

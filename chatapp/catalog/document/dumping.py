@@ -5,6 +5,7 @@ from zlib import crc32
 
 import msgspec
 from django.contrib.auth.models import Group
+from django.db.models import QuerySet
 
 from chatapp.audit.trail import Hidden, State
 from chatapp.catalog.configured import Configured
@@ -36,7 +37,7 @@ def dump(*, with_hidden: bool = False) -> Table:
         "agents": {row.slug: _agent(row, with_hidden) for row in rows if not row.mode},
         "teams": {row.slug: _agent(row, with_hidden) for row in rows if row.mode},
         "prices": _prices(),
-        "quotas": {row.slug: _quota(row) for row in Quota.objects.select_related("user", "group", "agent")},
+        "quotas": quotas(Quota.objects.all()),
     }
     return {key: tables for key, tables in document.items() if tables}
 
@@ -51,6 +52,10 @@ def audited() -> State:
                 table["picture"] = f"(picture {crc32(picture.encode()):08x})"
             state[f"{key}.{slug}"] = table
     return state
+
+
+def quotas(rows: QuerySet[Quota]) -> Table:
+    return {row.slug: _quota(row) for row in rows.select_related("user", "group", "agent")}
 
 
 def _prices() -> Table:

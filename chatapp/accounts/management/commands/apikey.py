@@ -20,9 +20,6 @@ class Command(PersonCommand):
         if not (user := self.user_named(username)).is_active:
             raise CommandError(f"{username} is not active, so a key would not work.")
         if not (form := ApiKeyForm({"name": name}, instance=ApiKey(owner=user))).is_valid():
-            raise CommandError(
-                "; ".join(
-                    f"--{field}: {errors[0]}".removeprefix("--__all__: ") for field, errors in form.errors.items()
-                )
-            )
+            problems = [f"--name: {error}" for error in form["name"].errors] + list(form.non_field_errors())
+            raise CommandError(problems[0])
         self.stdout.write(ApiKey.objects.issue(user, form.cleaned_data["name"], by=CONSOLE))
