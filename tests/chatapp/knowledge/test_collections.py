@@ -1,8 +1,10 @@
 import asyncio
+import errno
 import re
 import tomllib
 from concurrent.futures import ThreadPoolExecutor
 from io import StringIO
+from pathlib import Path
 
 import pytest
 from django.conf import settings
@@ -197,6 +199,27 @@ def test_the_command_mirrors_a_folder_and_leaves_uploads_alone(handbook, tmp_pat
     (tmp_path / "uploaded.txt").write_text("Another")
     with pytest.raises(CommandError, match="from an upload"):
         mirror()
+
+
+def test_the_command_names_what_it_may_not_read_and_removes_nothing_for_that(handbook, tmp_path, monkeypatch):
+    def refuse(method):
+        def refusing(path, *args, **kwargs):
+            if path.is_relative_to(tmp_path):
+                raise PermissionError(errno.EACCES, "Permission denied", str(path))
+            return allowed(path, *args, **kwargs)
+
+        allowed = getattr(Path, method)
+        monkeypatch.setattr(Path, method, refusing)
+
+    (tmp_path / "a.txt").write_text("A")
+    call_command("add_documents", "handbook", str(tmp_path))
+    refuse("open")
+    call_command("add_documents", "handbook", str(tmp_path), stdout=(out := StringIO()))
+    assert out.getvalue().startswith("a.txt: Permission denied.\nNew or changed: 0. Unchanged: 0. Removed: 0.")
+    refuse("iterdir")
+    with pytest.raises(CommandError, match="Permission denied"):
+        call_command("add_documents", "handbook", str(tmp_path))
+    assert Document.objects.get().state == "ready"
 
 
 def test_uploading_and_deleting_take_the_right_to_change_the_collection(handbook, client, ann):

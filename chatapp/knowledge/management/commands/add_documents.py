@@ -13,21 +13,8 @@ from chatapp.catalog.models import Collection
 from chatapp.knowledge.indexing import index_next
 from chatapp.knowledge.models import Document, State
 
-SUFFIXES = (
-    ".pdf",
-    ".docx",
-    ".doc",
-    ".md",
-    ".markdown",
-    ".txt",
-    ".text",
-    ".rst",
-    ".html",
-    ".htm",
-    ".xhtml",
-    ".csv",
-    ".tsv",
-)
+PLAIN = (".md", ".markdown", ".txt", ".text", ".rst", ".csv", ".tsv")
+SUFFIXES = (".pdf", ".docx", ".doc", ".html", ".htm", ".xhtml", *PLAIN)
 
 
 class Command(BaseCommand):
@@ -45,13 +32,15 @@ class Command(BaseCommand):
             raise CommandError(f"There is no collection named {collection!r}. Make it in admin, or with `apply`.")
         if not folder.is_dir():
             raise CommandError(f"{folder} is not a folder.")
-        self._mirror(found, folder.resolve())
+        folder = folder.resolve()
+        try:
+            self._mirror(found, folder)
+        except OSError as error:  # Of a folder. To go on would remove its documents, as if they were gone.
+            raise CommandError(f"{error.filename}: {error.strerror}.") from None
         asyncio.run(self._index(found))
-        rows = found.documents.filter(folder=str(folder.resolve()))
-        for problem in rows.exclude(problem="").order_by("name"):
-            self.stdout.write(
-                problem.problem if problem.problem.startswith(problem.name) else f"{problem}: {problem.problem}"
-            )
+        rows = found.documents.filter(folder=str(folder))
+        for name, problem in rows.exclude(problem="").order_by("name").values_list("name", "problem"):
+            self.stdout.write(problem if problem.startswith(name) else f"{name}: {problem}")
         self.stdout.write(f"Ready: {rows.filter(state=State.READY).count()} of {rows.count()}.")
 
     def _mirror(self, collection: Collection, folder: Path) -> None:
@@ -64,17 +53,19 @@ class Command(BaseCommand):
                 raise CommandError(
                     f"The collection has a {other.name} from {other.folder or 'an upload'}. Rename or delete one."
                 )
-        changed = 0
+        changes = []
         for name, path in wanted.items():
             try:
                 with path.open("rb") as file:
-                    changed += Document.objects.put(collection, name, file.read(documents.MAX_BYTES + 1), str(folder))
+                    data = file.read(documents.MAX_BYTES + 1)
+                changes.append(Document.objects.put(collection, name, data, str(folder)))
             except OSError as error:
                 self.stdout.write(f"{name}: {error.strerror}.")
         gone = [document for document in collection.documents.filter(folder=str(folder)) if document.name not in wanted]
         for document in gone:
             document.delete()
-        self.stdout.write(f"New or changed: {changed}. Unchanged: {len(wanted) - changed}. Removed: {len(gone)}.")
+        changed, unchanged = changes.count(True), changes.count(False)
+        self.stdout.write(f"New or changed: {changed}. Unchanged: {unchanged}. Removed: {len(gone)}.")
         if skipped := sorted(files.keys() - wanted.keys()):
             self.stdout.write(f"Of other kinds, and left out: {len(skipped)}, such as {', '.join(skipped[:5])}.")
 
