@@ -8,9 +8,11 @@ import json
 import os
 import subprocess
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory, TemporaryFile
+from threading import BoundedSemaphore
 
 REFUSED = 65
 """The child's exit status when it writes a reason in place of a result."""
@@ -48,6 +50,17 @@ def check_size(data: bytes, most: int) -> None:
     if len(data) > most:
         # Translators: This follows a file's name.
         raise UnreadableError(gettext_noop("is larger than %(size)s MB."), {"size": str(most // 1024**2)})
+
+
+@contextmanager
+def in_turn(turns: BoundedSemaphore, seconds: float, *, busy: str) -> Iterator[None]:
+    """Wait this long for one of the few turns that there are."""
+    if not turns.acquire(timeout=seconds):
+        raise UnreadableError(busy)
+    try:
+        yield
+    finally:
+        turns.release()
 
 
 def in_child(package: str, argument: str, data: bytes, seconds: float, *, too_complex: str, failed: str) -> bytes:

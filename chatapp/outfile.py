@@ -11,16 +11,12 @@ from django.core.management.base import CommandError
 @contextmanager
 def replacing(path: Path) -> Iterator[IO[bytes]]:
     """For a command that writes a file. A failure does not cost the one that was there before."""
-    unfinished = None
     try:
-        with NamedTemporaryFile(dir=path.parent, prefix=path.name, suffix=".part", delete=False) as output:
-            unfinished = Path(output.name)
+        with NamedTemporaryFile(dir=path.parent, prefix=path.name, suffix=".part", delete_on_close=False) as output:
             yield output
             output.flush()
             os.fsync(output.fileno())
-        unfinished.replace(path)
+            output.close()  # Windows renames no open file.
+            Path(output.name).replace(path)
     except OSError as error:
         raise CommandError(f"{path}: {error.strerror}.") from None
-    finally:
-        if unfinished:
-            unfinished.unlink(missing_ok=True)

@@ -10,6 +10,8 @@ from agents.nesting import shallow
 
 MAX_LENGTH = 100_000
 
+_DESCRIBING = {"type", "properties", "enum", "anyOf", "oneOf", "allOf", "$ref"}
+
 
 def output(text: str) -> Output:
     if len(text) > MAX_LENGTH:
@@ -19,15 +21,7 @@ def output(text: str) -> Output:
     except json.JSONDecodeError as error:
         raise ValueError(_("This is not JSON: %(error)s.") % {"error": error}) from None
     # An example of the answer, or a vendor's wrapper around a schema, is a valid schema that anything fits.
-    if not isinstance(schema, dict) or not schema.keys() & {
-        "type",
-        "properties",
-        "enum",
-        "anyOf",
-        "oneOf",
-        "allOf",
-        "$ref",
-    }:
+    if not isinstance(schema, dict) or not schema.keys() & _DESCRIBING:
         example = '{"type": "object", "properties": {…}}'
         raise ValueError(_("A schema says what it describes, as in %(example)s.") % {"example": example})
     return Output.of_schema(schema)

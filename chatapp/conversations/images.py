@@ -51,18 +51,20 @@ class Attachments:
     async def _store(self, part: Image | File) -> Part:
         """An image is converted as an upload is, so that none can make a backend refuse all later turns."""
         self._stored += 1
-        note = _("An image was not kept: %(cause)s") if isinstance(part, Image) else _("A file was not kept: %(cause)s")
         if self._stored > MAX_NEW_FILES:
-            cause = _("the limit is %(count)d in one reply.") % {"count": MAX_NEW_FILES}
-            return Text(f"\n[{note % {'cause': cause}}]\n")
+            return _not_kept(part, _("the limit is %(count)d in one reply.") % {"count": MAX_NEW_FILES})
         try:
             content = part if isinstance(part, File) else await asyncio.to_thread(pictures.normalise, part.data)
         except pictures.UnreadableError as error:
-            cause = _("it %(problem)s") % {"problem": error}
-            return Text(f"\n[{note % {'cause': cause}}]\n")
+            return _not_kept(part, _("it %(problem)s") % {"problem": error})
         attachment = Attachment(owner_id=self._owner_id, conversation_id=self._conversation_id)
         await database.with_files(attachment.keep, part.name, content)
         return attachment.as_part()
+
+
+def _not_kept(part: Image | File, cause: str) -> Text:
+    note = _("An image was not kept: %(cause)s") if isinstance(part, Image) else _("A file was not kept: %(cause)s")
+    return Text(f"\n[{note % {'cause': cause}}]\n")
 
 
 def _named_in(messages: tuple[Message, ...]) -> Iterator[UUID]:

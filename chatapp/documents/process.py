@@ -2,7 +2,7 @@
 
 from threading import BoundedSemaphore
 
-from chatapp.decoding import UnreadableError, check_size, gettext_noop, in_child
+from chatapp.decoding import check_size, gettext_noop, in_child, in_turn
 
 from .reading import TOO_COMPLEX, Reading
 
@@ -12,20 +12,17 @@ MAX_SECONDS = 180
 MAX_MEMORY = 2 * 1024**3
 MAX_AT_ONCE = 2
 
+# Translators: This follows a file's name.
+_BUSY = gettext_noop("was not read, because the server is busy with other files. Try again.")
+# Translators: This follows a file's name.
+_FAILED = gettext_noop("could not be read. Save it again, or in another format.")
+
 _turns = BoundedSemaphore(MAX_AT_ONCE)
 
 
 def read(name: str, data: bytes) -> Reading:
     """Raises `UnreadableError` if there is no text. Safe to call from any thread, and blocks."""
     check_size(data, MAX_BYTES)
-    if not _turns.acquire(timeout=MAX_SECONDS):
-        # Translators: This follows a file's name.
-        raise UnreadableError(gettext_noop("was not read, because the server is busy with other files. Try again."))
-    try:
-        # Translators: This follows a file's name.
-        failed = gettext_noop("could not be read. Save it again, or in another format.")
-        return Reading.from_bytes(
-            in_child(__package__, name, data, MAX_SECONDS, too_complex=TOO_COMPLEX, failed=failed)
-        )
-    finally:
-        _turns.release()
+    with in_turn(_turns, MAX_SECONDS, busy=_BUSY):
+        made = in_child(__package__, name, data, MAX_SECONDS, too_complex=TOO_COMPLEX, failed=_FAILED)
+    return Reading.from_bytes(made)

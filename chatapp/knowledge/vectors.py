@@ -4,6 +4,7 @@ import asyncio
 import math
 import struct
 from collections.abc import Sequence
+from itertools import batched
 
 from agents import BackendError, Cause, Request
 from agents.components import Connector
@@ -20,7 +21,7 @@ async def of(
 
 def portions[T](items: Sequence[T]) -> list[Sequence[T]]:
     """Each as many as one call takes."""
-    return [items[start : start + MAX_TEXTS] for start in range(0, len(items), MAX_TEXTS)]
+    return list(batched(items, MAX_TEXTS, strict=False))
 
 
 def _packed(row: list[float]) -> bytes:

@@ -3,7 +3,7 @@
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from itertools import islice
+from itertools import batched
 from pathlib import Path
 from typing import IO, Any
 from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
@@ -86,7 +86,7 @@ def _write_table(zipped: ZipFile, name: str, model: type[Model]) -> archive.Tabl
     ]
     rows = model._base_manager.order_by().values_list(*columns).iterator(SLICE)
     with zipped.open(f"{archive.TABLES}{name}.jsonl", "w", force_zip64=True) as file:
-        while some := list(islice(rows, SLICE)):
+        for some in batched(rows, SLICE, strict=False):
             file.write(encoder.encode_lines(some))
             count += len(some)
     return archive.Table([str(field.column) for field in fields], count)

@@ -5,21 +5,8 @@
 
 from chatapp.decoding import UnreadableError
 
-from .limits import MAX_AT_ONCE, MAX_BYTES, MAX_MEMORY, MAX_PICTURE_BYTES, MAX_PIXELS, MAX_SECONDS, MAX_SIDE, SUFFIXES
+from .limits import MAX_BYTES, MAX_PICTURE_BYTES, MAX_SIDE, SUFFIXES
 from .picture import Picture
 from .process import draw, normalise
 
-__all__ = [
-    "MAX_AT_ONCE",
-    "MAX_BYTES",
-    "MAX_MEMORY",
-    "MAX_PICTURE_BYTES",
-    "MAX_PIXELS",
-    "MAX_SECONDS",
-    "MAX_SIDE",
-    "SUFFIXES",
-    "Picture",
-    "UnreadableError",
-    "draw",
-    "normalise",
-]
+__all__ = ["MAX_BYTES", "MAX_PICTURE_BYTES", "MAX_SIDE", "SUFFIXES", "Picture", "UnreadableError", "draw", "normalise"]

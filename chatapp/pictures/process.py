@@ -2,13 +2,18 @@
 
 from threading import BoundedSemaphore
 
-from chatapp.decoding import UnreadableError, check_size, gettext_noop, in_child
+from chatapp.decoding import check_size, gettext_noop, in_child, in_turn
 
 from .limits import MAX_AT_ONCE, MAX_BYTES, MAX_SECONDS, MAX_SIDE
 from .picture import TOO_COMPLEX, Picture
 
 # The child's argument is this, or else the longest side that the picture may have.
 DIAGRAM = "diagram"
+
+# Translators: This follows a file's name.
+_BUSY = gettext_noop("was not read, because the server is busy with other images. Try again.")
+# Translators: This follows a file's name.
+_FAILED = gettext_noop("could not be read. Try a screenshot or another format.")
 
 _turns, _drawing_turns = BoundedSemaphore(MAX_AT_ONCE), BoundedSemaphore(MAX_AT_ONCE)
 
@@ -19,13 +24,8 @@ def normalise(data: bytes, side: int = MAX_SIDE) -> Picture:
     Safe to call from any thread. Blocks for up to `MAX_SECONDS` for its turn, and as long again for the work.
     """
     check_size(data, MAX_BYTES)
-    if not _turns.acquire(timeout=MAX_SECONDS):
-        # Translators: This follows a file's name.
-        raise UnreadableError(gettext_noop("was not read, because the server is busy with other images. Try again."))
-    try:
+    with in_turn(_turns, MAX_SECONDS, busy=_BUSY):
         return _picture_from(data, str(side))
-    finally:
-        _turns.release()
 
 
 def draw(mermaid: str) -> Picture:
@@ -35,9 +35,7 @@ def draw(mermaid: str) -> Picture:
 
 
 def _picture_from(data: bytes, job: str) -> Picture:
-    # Translators: This follows a file's name.
-    failed = gettext_noop("could not be read. Try a screenshot or another format.")
-    made = in_child(__package__, job, data, MAX_SECONDS, too_complex=TOO_COMPLEX, failed=failed)
+    made = in_child(__package__, job, data, MAX_SECONDS, too_complex=TOO_COMPLEX, failed=_FAILED)
     header, _, data = made.partition(b"\n")
     media_type, width, height = header.decode().split()
     return Picture(data, media_type, int(width), int(height))

@@ -35,14 +35,14 @@ class Storing:
         self._is_ours = chat.product == parley.PRODUCT
         self.conversation = self._existing() or self._new()
         self.is_new = self.conversation._state.adding
-        self.files = Files(bundle, self.conversation, self._id_for, self._is_ours)
+        self._files = Files(bundle, self.conversation, self._id_for, self._is_ours)
         self._ids = {node.id: self._id_for(node.id) for node in chat.turns}
         stored = () if self.is_new else self.conversation.turns.values_list("message", flat=True)
         self._stored = {message.id: message.text for message in stored}
         self._is_carried_on = bool(self._stored.keys() - set(self._ids.values()))
         # Someone may have imported the JSON alone at first, and now the whole export.
         self._lacking = {m.id for m in stored if any(isinstance(p, File) and p.url == MISSING for p in m.parts)}
-        self.problems = self.files.problems
+        self.problems = self._files.problems
 
     def run(self) -> bool:
         """Whether anything was added."""
@@ -52,7 +52,7 @@ class Storing:
                 self._commit(turns)
                 has_added = True
         finally:
-            Attachment.objects.unsent().filter(pk__in=self.files.unlinked).delete()
+            Attachment.objects.unsent().filter(pk__in=self._files.unlinked).delete()
         return has_added
 
     def _existing(self) -> Conversation | None:
@@ -110,7 +110,7 @@ class Storing:
             turn.position, turn.message, turn.status = position, calls.close(message), node.status
             batch.append((turn, node))
             characters += len(message.text)
-            if len(batch) >= SLICE_TURNS or characters >= SLICE_CHARACTERS or len(self.files.unlinked) >= SLICE_FILES:
+            if len(batch) >= SLICE_TURNS or characters >= SLICE_CHARACTERS or len(self._files.unlinked) >= SLICE_FILES:
                 yield batch
                 batch, characters = [], 0
         if batch:
@@ -119,13 +119,13 @@ class Storing:
     def _parts_to_store(self, pk: UUID, node: Node) -> tuple[Part, ...] | None:
         """A turn that is here already is stored again only if it gains words or files, and loses none."""
         if pk not in self._stored:
-            return tuple(self.files.resolve(node.parts))
-        text, files_before = Message("", tuple(node.parts)).text, len(self.files.unlinked)
+            return tuple(self._files.resolve(node.parts))
+        text, files_before = Message("", tuple(node.parts)).text, len(self._files.unlinked)
         if not text.startswith(self._stored[pk]):
             self.problems.append(_("A message has changed since it was imported, and is left as it was."))
         elif text != self._stored[pk] or pk in self._lacking:
-            parts = tuple(self.files.resolve(node.parts))
-            if text != self._stored[pk] or len(self.files.unlinked) > files_before:
+            parts = tuple(self._files.resolve(node.parts))
+            if text != self._stored[pk] or len(self._files.unlinked) > files_before:
                 return parts
         return None
 
@@ -138,8 +138,8 @@ class Storing:
         with transaction.atomic():
             if self.conversation._state.adding:
                 self.conversation.save(force_insert=True)
-            Attachment.objects.filter(pk__in=self.files.unlinked).update(conversation=self.conversation)
-            if Attachment.objects.filter(pk__in=self.files.unlinked, width=0).exists():
+            Attachment.objects.filter(pk__in=self._files.unlinked).update(conversation=self.conversation)
+            if Attachment.objects.filter(pk__in=self._files.unlinked, width=0).exists():
                 Conversation.stored.filter(pk=self.conversation.pk).update(has_files=True)
             Turn.objects.bulk_create(turn for turn, _node in new)
             if grown:
@@ -147,10 +147,10 @@ class Storing:
                     Turn.objects.filter(pk=turn.pk).update(message=turn.message, status=turn.status)
                 index.remove(grown)
             index.add(entries)
-            Feedback.objects.bulk_create(_feedback(turn, node) for turn, node in new if node.feedback)
+            Feedback.objects.bulk_create(_feedback(turn, node.feedback) for turn, node in new if node.feedback)
             self._stored |= dict.fromkeys((turn.pk for turn, _node in new), "")
             self._show(new[-1][0] if new else None)
-        self.files.unlinked.clear()
+        self._files.unlinked.clear()
         # SQLite's lock is not fair: those who wait for it only look now and then, so it has to be free for a while.
         time.sleep(min(time.monotonic() - began, 0.1) / 2)
 
@@ -174,7 +174,6 @@ def folder_named(owner: User, name: str) -> Folder | None:
     return listing.folder_named(owner, name) if name.strip() else None
 
 
-def _feedback(turn: Turn, node: Node) -> Feedback:
-    assert node.feedback
-    comment = node.feedback["comment"].replace("\0", "")[:4000]
-    return Feedback(turn=turn, agent=printable(node.name)[:100], rating=node.feedback["rating"], comment=comment)
+def _feedback(turn: Turn, given: dict[str, str]) -> Feedback:
+    comment = given["comment"].replace("\0", "")[:4000]
+    return Feedback(turn=turn, agent=printable(turn.message.name)[:100], rating=given["rating"], comment=comment)

@@ -15,25 +15,13 @@ from chatapp.catalog.document.tables import (
     AgentTable,
     CollectionTable,
     Document,
+    StackRow,
     Table,
     TeamTable,
     columns,
 )
-from chatapp.catalog.models import (
-    Agent,
-    Backend,
-    Collection,
-    Member,
-    Middleware,
-    Provider,
-    SignIn,
-    SiteSettings,
-    Team,
-    Tool,
-)
+from chatapp.catalog.models import Agent, Backend, Collection, Member, SignIn, SiteSettings, Team
 from chatapp.catalog.portraits import portrait_at
-
-Stacked = Tool | Middleware | Provider
 
 
 @transaction.atomic
@@ -121,8 +109,8 @@ def _apply_members(team: Team, table: TeamTable) -> None:
     Member.objects.bulk_create(Member(team=team, agent=agent, position=at) for at, agent in enumerate(members))
 
 
-def _apply_stack(agent: Agent, model: type[Stacked], key: str, entries: list[str | Table]) -> None:
-    unused: list[Stacked] = list(model.objects.filter(agent=agent))
+def _apply_stack(agent: Agent, model: type[StackRow], key: str, entries: list[str | Table]) -> None:
+    unused: list[StackRow] = list(model.objects.filter(agent=agent))
     for position, entry in enumerate(entries):
         table = {"use": entry} if isinstance(entry, str) else entry
         # A row that is reused keeps its secrets, wherever in the stack it moves.

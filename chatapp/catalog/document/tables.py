@@ -9,13 +9,14 @@ from agents.teams import Mode
 from chatapp.catalog.models import Agent, Backend, McpServer, Middleware, Provider, Service, SignIn, Tool
 
 Table = dict[str, Any]
+StackRow = Tool | Middleware | Provider
 
 SERVICES: dict[str, tuple[type[Service], str]] = {
     "backends": (Backend, "connector"),
     "mcp_servers": (McpServer, "transport"),
     "sign_in": (SignIn, "protocol"),
 }
-STACKS: dict[str, type[Tool | Middleware | Provider]] = {"tools": Tool, "middleware": Middleware, "providers": Provider}
+STACKS: dict[str, type[StackRow]] = {"tools": Tool, "middleware": Middleware, "providers": Provider}
 
 
 class SiteTable(msgspec.Struct, forbid_unknown_fields=True):

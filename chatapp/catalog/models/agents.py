@@ -26,9 +26,8 @@ class AgentQuerySet(models.QuerySet["Agent"]):
     def usable_by(self, user: User) -> Self:
         if user.is_superuser:
             return self
-        closed = Access.objects.exclude(agent__in=Access.objects.filter(group__user=user).values("agent")).values(
-            "agent"
-        )
+        granted = Access.objects.filter(group__user=user).values("agent")
+        closed = Access.objects.exclude(agent__in=granted).values("agent")
         # A team is open only to those who may use all who are in it.
         return self.exclude(pk__in=closed).exclude(moderator__in=closed).exclude(members__agent__in=closed)
 

@@ -22,7 +22,10 @@ class Team(Agent):
         verbose_name_plural = _("teams")
 
     def check_members(self, members: Sequence[Agent]) -> None:
-        """Raises `SettingError` unless these can be its members, in its mode and with its moderator."""
+        """Raises `SettingError` unless these can be its members, in its mode and with its moderator.
+
+        `agents.Team` has some of these rules too, but only for agents that are built, which takes their secrets.
+        """
         if not 1 < len(members) <= MAX_MEMBERS or len(set(members)) < len(members):
             problem = gettext("A team has from 2 to %(count)d members, each of them once.")
             raise SettingError("members", problem % {"count": MAX_MEMBERS})

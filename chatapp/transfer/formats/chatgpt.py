@@ -86,7 +86,7 @@ def _speech(content: Table, about: Table, is_typed: bool, losses: Counter[str]) 
         parts = content.get("parts")
         if not isinstance(parts, list):
             parts = [string(parts, content.get("text"), content.get("content"))]
-            losses[_("Content of the kind “%(kind)s”") % {"kind": kind}] += not parts[0]
+            losses[loose.unknown(kind)] += not parts[0]
         for part in parts:
             text = string(part, table(part).get("text"))
             yield from loose.words(Text, text if is_typed else _unmarked(text, about, losses))
@@ -104,7 +104,7 @@ def _pointers(content: Table, about: Table, losses: Counter[str]) -> Iterator[Pa
         elif "audio" in kind and "text" not in part:
             losses[_("Voice recordings, whose transcripts are kept")] += 1
         elif "text" not in part:
-            losses[_("Content of the kind “%(kind)s”") % {"kind": kind}] += 1
+            losses[loose.unknown(kind)] += 1
     for file_id, file in attached.items():
         yield loose.asset(file_id, string(file.get("name")), string(file.get("mime_type"), file.get("mimeType")))
 

@@ -3,8 +3,6 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from django.utils.translation import gettext as _
-
 from agents import Part, Text, Thought
 from chatapp.conversations.models import Place
 from chatapp.transfer.chats import Chat, Node, arranged, when
@@ -52,7 +50,7 @@ def _content(message_id: str, blocks: list[Table], losses: Counter[str]) -> Iter
             case _ if "text" in block:
                 yield from loose.words(Text, string(block["text"]) + _sources(block))
             case kind:
-                losses[_("Content of the kind “%(kind)s”") % {"kind": kind}] += 1
+                losses[loose.unknown(kind)] += 1
 
 
 def _sources(block: Table) -> str:

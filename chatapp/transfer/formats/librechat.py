@@ -70,7 +70,7 @@ def _content(message_id: str, blocks: list[Table], losses: Counter[str]) -> Iter
             case "error":
                 pass
             case kind:
-                losses[_("Content of the kind “%(kind)s”") % {"kind": kind}] += 1
+                losses[loose.unknown(kind)] += 1
 
 
 def _made(message: Table) -> list[Table]:

@@ -5,6 +5,8 @@ import mimetypes
 from contextlib import suppress
 from typing import Any
 
+from django.utils.translation import gettext as _
+
 from agents import File, Image, Part, Text, Thought, ToolCall, ToolResult
 from chatapp.conversations.hearing import IMPORTED
 from chatapp.conversations.models import Status
@@ -29,6 +31,11 @@ def string(*values: object) -> str:
 
 def key(*values: object) -> str | None:
     return next((str(value) for value in values if isinstance(value, str | int) and value != ""), None)
+
+
+def unknown(kind: object) -> str:
+    """What the report calls content that a reader does not know."""
+    return _("Content of the kind “%(kind)s”") % {"kind": kind}
 
 
 def words(kind: type[Text | Thought], text: str) -> list[Part]:

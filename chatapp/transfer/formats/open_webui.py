@@ -77,7 +77,7 @@ def _output(items: list[Table], losses: Counter[str]) -> Iterator[Part]:
             case "function_call_output":
                 yield loose.result(string(item.get("call_id")), item.get("output"))
             case kind:
-                losses[_("Content of the kind “%(kind)s”") % {"kind": kind}] += 1
+                losses[loose.unknown(kind)] += 1
 
 
 def _unfolded(text: str) -> Iterator[Part]:
@@ -105,11 +105,7 @@ def _files(message: Table, losses: Counter[str]) -> Iterator[Part]:
         elif not is_image and (text := string(table(stored.get("data")).get("content"))):
             yield loose.extracted(name, text)
         elif is_image or file.get("type") == "file":
-            yield loose.asset(
-                key(file.get("id"), url.removesuffix("/content").rpartition("/")[2]),
-                name,
-                media_type,
-                is_image=is_image,
-            )
+            file_id = key(file.get("id"), url.removesuffix("/content").rpartition("/")[2])
+            yield loose.asset(file_id, name, media_type, is_image=is_image)
         else:
             losses[_("Lists of sources")] += 1

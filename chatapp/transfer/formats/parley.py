@@ -114,11 +114,18 @@ def read(value: dict[str, Any]) -> Chat:
         nodes[node.id] = node
     if (leaf := str(stored.leaf)) not in nodes or any(node.parent == leaf for node in nodes.values()):
         raise ValueError("`leaf` does not end a branch")
-    chat = Chat(
-        PRODUCT, str(stored.id), stored.title, list(nodes.values()), leaf, stored.active_at, Place(stored.place)
+    return Chat(
+        product=PRODUCT,
+        id=str(stored.id),
+        title=stored.title,
+        turns=list(nodes.values()),
+        leaf=leaf,
+        active_at=stored.active_at,
+        place=Place(stored.place),
+        folder=stored.folder,
+        agent=stored.agent,
+        origin=stored.origin,
     )
-    chat.folder, chat.agent, chat.origin = stored.folder, stored.agent, stored.origin
-    return chat
 
 
 def _node(turn: StoredTurn) -> Node:
