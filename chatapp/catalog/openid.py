@@ -49,10 +49,7 @@ class OpenId(Component, frozen=True, kw_only=True):
     groups: Annotated[
         Lines,
         Meta(
-            description=_(
-                "One on each line, as VALUE = GROUP. Any other value gives the group of its own name, if there is one"
-                " and it has no permissions."
-            )
+            description=_("The groups that the claim gives, one on each line: VALUE = GROUP, or a name that is both.")
         ),
     ] = ()
     proxy: Proxy = ""
@@ -98,7 +95,8 @@ class OpenId(Component, frozen=True, kw_only=True):
 
 def mapping(lines: Iterable[str]) -> list[tuple[str, str]]:
     """Each value of the claim with its group. A value may hold `=` itself, as an LDAP name does."""
-    return [(value.strip(), group.strip()) for value, _, group in (line.rpartition("=") for line in lines)]
+    pairs = [line.rsplit("=", 1) if "=" in line else [line, line] for line in lines]
+    return [(value.strip(), group.strip()) for value, group in pairs]
 
 
 def _is_safe(url: str) -> bool:

@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from typing import Any
 
 from django.contrib.auth.models import Group, User
-from django.db.models import Q
 
 from chatapp.accounts.models import ClaimedGroup
 from chatapp.catalog.openid import OpenId, mapping
@@ -33,11 +32,11 @@ def is_admitted(provider: OpenId, claims: Claims) -> bool:
 
 
 def follow(provider: OpenId, claims: Claims, user: User) -> None:
-    """People can often name a group at the provider themselves, so permissions come only by an admin's mapping."""
-    claimed, mapped = values(provider, claims), mapping(provider.groups)
-    named = Q(name__in=claimed - {value for value, _group in mapped}, permissions=None)
-    named &= ~Q(name__in=[group for _value, group in mapped])
-    wanted = set(Group.objects.filter(named | Q(name__in=[group for value, group in mapped if value in claimed])))
+    """People can often name a group at the provider themselves, so only an admin's mapping gives one here."""
+    claimed = values(provider, claims)
+    wanted = set(
+        Group.objects.filter(name__in=[group for value, group in mapping(provider.groups) if value in claimed])
+    )
     given = ClaimedGroup.objects.filter(user=user, issuer=provider.issuer)
     before = {claim.group for claim in given.select_related("group")}
     given.exclude(group__in=wanted).delete()

@@ -56,9 +56,10 @@ def test_the_first_sign_in_makes_an_account_without_a_password_and_later_ones_fi
     assert not User.objects.exists()
 
 
-def test_groups_follow_the_claim_and_those_that_an_admin_gave_stay(sign_in):
-    by_hand, _sales, _legal = (Group.objects.create(name=name) for name in ("by hand", "sales", "legal"))
-    sign_in(groups=["sales", "unknown", "agent editor"])
+def test_the_groups_that_are_listed_follow_the_claim_and_those_that_an_admin_gave_stay(provide, sign_in):
+    by_hand, _unlisted = (Group.objects.create(name=name) for name in ("by hand", "board"))
+    provide(groups=["sales", "legal", "by hand"])
+    sign_in(groups=["sales", "unknown", "board", "agent editor"])
     assert groups() == {"sales"}
     by_hand.user_set.add(User.objects.get())
     sign_in(groups=["legal", "by hand"])
@@ -180,7 +181,7 @@ def test_its_secret_is_sealed_and_its_issuer_has_tls(provide, identity_provider,
     for wrong, key in [
         ({"issuer": "http://login.example.com"}, "issuer"),
         ({"admit": []}, "admit"),
-        ({"groups": ["a"]}, "groups"),
+        ({"groups": ["a ="]}, "groups"),
     ]:
         with pytest.raises(SettingError, match=f"sign_in.corp.{key}"):
             provide(**wrong)
