@@ -48,9 +48,7 @@ class OpenId(Component, frozen=True, kw_only=True):
     groups_claim: Annotated[str, Meta(description=_("Its name, or a path such as realm_access.roles."))] = "groups"
     groups: Annotated[
         Lines,
-        Meta(
-            description=_("The groups that the claim gives, one on each line: VALUE = GROUP, or a name that is both.")
-        ),
+        Meta(description=_("The groups that the claim gives. Each line is VALUE = GROUP, or a name that is both.")),
     ] = ()
     proxy: Proxy = ""
 

@@ -34,9 +34,8 @@ def is_admitted(provider: OpenId, claims: Claims) -> bool:
 def follow(provider: OpenId, claims: Claims, user: User) -> None:
     """People can often name a group at the provider themselves, so only an admin's mapping gives one here."""
     claimed = values(provider, claims)
-    wanted = set(
-        Group.objects.filter(name__in=[group for value, group in mapping(provider.groups) if value in claimed])
-    )
+    names = [group for value, group in mapping(provider.groups) if value in claimed]
+    wanted = set(Group.objects.filter(name__in=names))
     given = ClaimedGroup.objects.filter(user=user, issuer=provider.issuer)
     before = {claim.group for claim in given.select_related("group")}
     given.exclude(group__in=wanted).delete()
