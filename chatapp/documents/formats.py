@@ -30,17 +30,17 @@ def sheets(name: str, data: bytes) -> list[Sheet]:
         )
     if suffix == ".docx":
         raise UnreadableError(DAMAGED)
-    sheet = _text(data)
     if suffix in _PAGES:
-        return [sheet._replace(text=_visible(sheet.text), form="markdown")]
-    return [sheet._replace(form=_FORMS.get(suffix, "plain"))]
+        page = _text(data, may_declare_encoding=True)
+        return [page._replace(text=_visible(page.text), form="markdown")]
+    return [_text(data)._replace(form=_FORMS.get(suffix, "plain"))]
 
 
-def _text(data: bytes) -> Sheet:
+def _text(data: bytes, *, may_declare_encoding: bool = False) -> Sheet:
     import chardet
 
-    # Among all the encodings that chardet knows, a short file is often taken for a rare one.
-    era = chardet.EncodingEra.MODERN_WEB
+    # Among all the encodings that chardet knows, a short file that names none is often taken for a rare one.
+    era = chardet.EncodingEra.ALL if may_declare_encoding else chardet.EncodingEra.MODERN_WEB
     found = chardet.detect(data, encoding_era=era, max_bytes=len(data), no_match_encoding=None)
     if not (encoding := found["encoding"]):
         raise UnreadableError(NOT_A_DOCUMENT)

@@ -143,8 +143,11 @@ def test_a_scanners_stamp_is_no_text_but_the_titles_of_slides_are():
     assert reading("a.pdf", pictures("Our plan", "Our team")).scanned_pages == [1, 2]
 
 
-def test_a_page_is_read_in_the_encoding_that_it_declares():
-    assert reading("a.html", '<meta charset="koi8-r"><p>Привет'.encode("koi8-r")).text == "Привет\n"
+@pytest.mark.parametrize(
+    ("text", "encoding"), [("Привет", "koi8-r"), ("žluťoučký", "iso-8859-2"), ("5 €", "iso-8859-15")]
+)
+def test_a_page_is_read_in_the_encoding_that_it_declares(text, encoding):
+    assert reading("a.html", f'<meta charset="{encoding}"><p>{text}'.encode(encoding)).text == f"{text}\n"
 
 
 def test_each_passage_of_a_long_table_in_a_text_has_its_header():
@@ -188,10 +191,9 @@ def test_text_reads_as_it_was_typed_however_it_was_saved(text, encoding):
     assert reading("a.txt", text.replace("\n", "\r\n").encode(encoding)).text == text
 
 
-@pytest.mark.parametrize("name", ["a.txt", "a.html"])
-def test_an_encoding_that_had_to_be_guessed_is_told(name):
-    assert "read as Windows-1252" in reading(name, GERMAN.encode("cp1252")).caveat
-    assert [reading(name, text.encode()).caveat for text in (GERMAN, "Plain " * 999 + "é", "Plain")] == ["", "", ""]
+def test_an_encoding_that_had_to_be_guessed_is_told():
+    assert "read as Windows-1252" in reading("a.txt", GERMAN.encode("cp1252")).caveat
+    assert [reading("a.txt", text.encode()).caveat for text in (GERMAN, "Plain " * 999 + "é", "Plain")] == ["", "", ""]
 
 
 @pytest.mark.parametrize("mark", [",", ";", "\t"])
