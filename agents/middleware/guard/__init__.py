@@ -1,3 +1,4 @@
+from collections.abc import Sequence
 from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -7,13 +8,16 @@ from msgspec import Meta
 from agents.components import Backend, Layer, Lines
 from agents.context import title
 from agents.errors import BackendError, RefusedError, RunError
+from agents.history import History
+from agents.messages import Message
 from agents.middleware import arguments
 from agents.middleware.guard.screening import ModerationSieve, PhraseSieve
 from agents.middleware.sieve import sift
 from agents.model_call import ask_aside
 from agents.parts import File, ToolCall, ToolResult
-from agents.perspective import WITHHELD
+from agents.perspective import WITHHELD, audible
 from agents.pipeline import Handler, Request, Stream
+from agents.recall import FIRST_READ
 from agents.registry import middleware
 from agents.translation import translatable as _
 from agents.updates import Finish, Remember
@@ -53,11 +57,23 @@ class Guard(Layer, frozen=True):
                 # The question is already stored. However this check ends, only passing it lets a later turn send it.
                 yield Remember(WITHHELD, True)
                 await self._judge(request, "\n\n".join(await _sent(request)))
+                await self._judge_earlier_questions(request)
                 yield Remember(WITHHELD, False)
             await self._judge_personal_instructions(request)  # They may have changed during an approval.
         stream = call_next(request)
         async for update in stream if self.check == "input" else self._screened(request, stream):
             yield update
+
+    async def _judge_earlier_questions(self, request: Request) -> None:
+        """Those that were imported, or put to another agent. This model is about to hear them too."""
+        if request.history and not request.is_hearsay:
+            earlier = await _since_last_passed(request.history, request.agent)
+            try:
+                await self._judge(request, "\n\n".join(_asked(audible(earlier))))
+            except RefusedError:
+                raise RefusedError(
+                    _("This agent refuses an earlier message here. Edit that one, or start a new conversation.")
+                ) from None
 
     async def _judge_personal_instructions(self, request: Request) -> None:
         try:
@@ -103,8 +119,7 @@ class Guard(Layer, frozen=True):
 async def _sent(request: Request) -> list[str]:
     """The texts that come from the person. A team's replies do not, unless the person may have made them up."""
     if not request.is_hearsay:
-        sent = [message for message in request.messages if message.role != "assistant"]
-        return [part.text for m in sent for part in m.parts if isinstance(part, File)] + [m.text for m in sent]
+        return _asked(request.messages)
     described = [request.output_schema, *((t.name, t.description, t.schema) for t in request.tools if t.is_callers)]
     texts = list(arguments.values(msgspec.json.encode(list(filter(None, described))).decode()))
     for message in (*(await request.history.since(0) if request.history else ()), *request.messages):
@@ -112,6 +127,22 @@ async def _sent(request: Request) -> list[str]:
         texts += [value for call in message.calls for value in (call.name, *arguments.values(call.arguments))]
         texts += [message.name if message.name not in ("user", request.agent) else "", message.text]
     return list(filter(None, texts))
+
+
+def _asked(messages: Sequence[Message]) -> list[str]:
+    sent = [message for message in messages if message.role != "assistant"]
+    return [part.text for m in sent for part in m.parts if isinstance(part, File)] + [m.text for m in sent]
+
+
+async def _since_last_passed(history: History, agent: str) -> Sequence[Message]:
+    """No more of the history is read than it takes to find the last reply whose question this agent let through."""
+    count = FIRST_READ
+    while True:
+        earlier = await history.since(history.length - count)
+        passed = [at for at, m in enumerate(earlier) if m.name == agent and m.metadata.get(WITHHELD) is False]
+        if passed or len(earlier) == history.length:
+            return earlier[passed[-1] + 1 :] if passed else earlier
+        count *= 8
 
 
 @lru_cache(maxsize=64)

@@ -55,6 +55,24 @@ async def test_a_part_of_a_word_or_of_a_phrase_passes(new_agent, text):
     assert (await new_agent(middleware=[GUARD]).run(text)).text == "Hello there."
 
 
+async def test_a_question_that_another_agent_answered_is_judged_before_this_model_hears_it(new_agent, model):
+    agent, padding = new_agent(middleware=[GUARD]), [Message.user("Hi"), Message("bob", (Text("Hi"),))] * 40
+    history = [Message.user("Project Falcon"), Message("bob", (Text("Sure"),)), *padding]
+    for _ in range(2):
+        reply, fault = await outcome(agent, question := Message.user("Go on"), history=history)
+        assert "an earlier message" in str(fault)
+        history += [question, reply]
+    assert model.calls == []
+    assert (await agent.run("Go on", history=padding)).text == "Hello there."
+
+
+async def test_an_earlier_question_is_moderated_only_once(moderated, model):
+    history = [Message.user("Imported"), Message("bob", (Text("Sure"),))]
+    for text in ("Second", "Third"):
+        history += [question := Message.user(text), await moderated().run(question, history=list(history))]
+    assert str(model.moderations).count("Imported") == 1
+
+
 async def test_a_refused_message_does_not_reach_the_model_with_the_next_one(new_agent, model):
     agent, refused = new_agent(middleware=[GUARD]), Message.user("Project Falcon")
     reply, _ = await outcome(agent, refused)
