@@ -26,7 +26,7 @@ class Memories:
     async def remove(self, user_id: str, fact: str) -> None:
         self._facts[user_id] = [other for other in self._facts[user_id] if other != fact]
 
-    async def ranked(self, request: Request, query: str) -> list[str]:
+    async def ranked(self, request: Request, query: str, *, by_meaning: bool) -> list[str]:
         """The facts, with those first that bear on the query. It is asked only when they do not all fit."""
         return await self.facts(request.user.id)
 

@@ -66,6 +66,12 @@ class Memory(Provider, frozen=True):
     max_tokens: Annotated[
         int, Meta(ge=50, le=20_000, description=_("If the facts take more, those that bear on the question are given."))
     ] = 1000
+    by_meaning: Annotated[
+        bool,
+        Meta(
+            description=_("Pick those by meaning too, with the built-in embedding model from huggingface.co (23 MB).")
+        ),
+    ] = False
 
     def reserved_tokens(self, request: Request) -> int:
         return tokens.share(request, self.max_tokens + TOKENS_FOR_TOOLS, 1 / 4)
@@ -75,7 +81,8 @@ class Memory(Provider, frozen=True):
             return request
         facts, room = await request.memories.facts(request.user.id), tokens.share(request, self.max_tokens, 1 / 8)
         if len(_fitting(facts, room)) < len(facts):
-            facts = _fitting(await request.memories.ranked(request, query_of(request)), room)
+            ranked = await request.memories.ranked(request, query_of(request), by_meaning=self.by_meaning)
+            facts = _fitting(ranked, room)
         if facts:
             request = request.inform(HEADING + "\n" + fenced("\n".join(facts)))
         # Nothing is saved where the person would not see it happen.

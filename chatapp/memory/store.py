@@ -29,9 +29,9 @@ class StoredMemories(Memories):
     async def remove(self, user_id: str, fact: str) -> None:
         await database.write(Memory.objects.filter(owner=int(user_id), text=fact).delete)
 
-    async def ranked(self, request: Request, query: str) -> list[str]:
+    async def ranked(self, request: Request, query: str, *, by_meaning: bool) -> list[str]:
         memories = await database.read(list, Memory.objects.filter(owner=int(request.user.id)))
-        meaning = await _embed(request, memories, query) if query and Local.is_installed() else b""
+        meaning = await _embed(request, memories, query) if by_meaning and query and Local.is_installed() else b""
         return await asyncio.to_thread(_ranked, memories, query, meaning)
 
 

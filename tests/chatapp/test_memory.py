@@ -1,12 +1,16 @@
+import tomllib
+
 import msgspec
 import pytest
 from django.conf import settings
 
+from chatapp.catalog import document
 from chatapp.memory.models import Memory
 from chatapp.transfer import preferences
 from tests.chatapp.trees import answer
 from tests.local_models import link_models
 from tests.model_service import calling
+from tests.site import CREW
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
@@ -30,6 +34,10 @@ def test_of_many_facts_those_that_bear_on_the_question_return(teams, send, model
         *(f"Attended lecture number {n} on geology" for n in range(200)),
     ]
     Memory.objects.bulk_create(Memory(owner=ann, text=text) for text in facts)
+    answer(send("xq7", agent="librarian"))
+    assert facts[1] in model.calls[-1].messages[-1][1]
+    assert not any(memory.vector for memory in Memory.objects.all())  # No admin has asked for that model yet.
+    document.apply(tomllib.loads(CREW.replace('"memory"', '{ use = "memory", by_meaning = true }')))
     for question, fact in (("Which snacks are unsafe for me?", facts[0]), ("xq7", facts[1])):
         answer(send(question, agent="librarian"))
         assert fact in (content := model.calls[-1].messages[-1][1])
