@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 from msgspec import Meta, Struct
 
 from agents import Data, Message, Native, Part, Window
-from agents.nesting import shallow
+from agents.nesting import parsed
 from chatapp.conversations.models import Place, Status
 from chatapp.transfer.chats import Chat, Node
 from chatapp.transfer.limits import UnreadableError
@@ -137,7 +137,7 @@ def _node(turn: StoredTurn) -> Node:
     parts = [part for part in message.parts if isinstance(part, Part) and not isinstance(part, Native)]
     for part in parts:
         if isinstance(part, Data):
-            msgspec.json.decode(shallow(part.text))
+            parsed(part.text)
     status = Status.STOPPED if turn.status in (Status.STREAMING, Status.WAITING) else turn.status
     feedback = msgspec.structs.asdict(turn.feedback) if turn.feedback else None
     parent = str(turn.parent) if turn.parent else None
