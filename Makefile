@@ -12,7 +12,7 @@ run: $(UV)
 	$(BIN)/python manage.py serve $(ARGS)
 
 install: $(UV)
-	$(UV) sync --locked $(EXTRAS) --compile-bytecode
+	$(UV) sync --locked --inexact $(EXTRAS) --compile-bytecode
 	$(BIN)/python -m compileall -q agents chatapp
 
 lint: install

@@ -1,5 +1,6 @@
 """Components by name. Ours are found in their package, and other packages add theirs through entry points."""
 
+import logging
 import pkgutil
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache, cached_property
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
     from agents.mcp.server import Server
 
 
+logger = logging.getLogger(__name__)
 installed = cache(entry_points)  # It reads the metadata of every package.
 
 
@@ -44,7 +46,10 @@ class Registry[C: Component](Mapping[str, type[C]]):
             for module in pkgutil.iter_modules(import_module(package).__path__):
                 import_module(f"{package}.{module.name}")
         for entry in installed().select(group=self._group):
-            self._add(entry.name, entry.load())
+            try:
+                self._add(entry.name, entry.load())
+            except Exception as error:  # Only the agents that use it stop working.
+                logger.error("%s = %s in %s cannot be used: %s", entry.name, entry.value, self._group, repr(error))
         return self._registered
 
     def __getitem__(self, name: str) -> type[C]:

@@ -5,6 +5,7 @@ An exception's message may quote any of those, and so may a library's. So each i
 
 import json
 import logging
+import re
 import traceback
 from datetime import UTC, datetime
 
@@ -43,7 +44,8 @@ def _said(record: logging.LogRecord) -> dict[str, object]:
 def _summary(error: BaseException) -> str:
     kind = type(error).__name__
     if isinstance(error, BackendError):
-        return f"{kind}: {error.cause}"
+        status = re.match(r"HTTP \d{3}", error.detail)
+        return f"{kind}: {error.cause}" + (f" ({status[0]})" if status else "")
     if isinstance(error, OUTAGE):  # Any values are on later lines.
         return f"{kind}: {str(error).partition('\n')[0]}"
     return f"{kind}: {error.strerror}" if isinstance(error, OSError) and error.strerror else kind

@@ -1,4 +1,5 @@
 from typing import Any
+from urllib.parse import urlsplit
 
 from allauth.account.admin import EmailAddress
 from allauth.mfa.admin import Authenticator
@@ -27,7 +28,8 @@ admin.site.unregister([EmailAddress, Authenticator, SocialAccount, SocialApp, So
 
 def show_link(request: HttpRequest, title: str, path: str, about: str, back: str) -> HttpResponse:
     """Only a digest of it is stored, or nothing, so this is the one time."""
-    context = {"title": title, "link": site_url(request) + path, "about": about, "back": reverse(back)}
+    context: dict[str, Any] = {"title": title, "link": site_url(request) + path, "about": about, "back": reverse(back)}
+    context["is_local"] = urlsplit(context["link"]).hostname in ("localhost", "127.0.0.1", "::1")
     return TemplateResponse(request, "admin/link.html", admin.site.each_context(request) | context)
 
 
@@ -70,6 +72,8 @@ class InvitationAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
         if obj.email and settings.MAILERS:
             mail.send_invitation(obj.email, obj.path, request.user.get_username())
             about = _("It is being sent to %(address)s.") % {"address": obj.email}
+        elif obj.email:
+            about = _("No mail was sent, since the server has no EMAIL_URL. Give the link to whoever is to join.")
         return show_link(request, _("The invitation link"), obj.path, about, "admin:accounts_invitation_changelist")
 
 

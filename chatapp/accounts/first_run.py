@@ -1,6 +1,7 @@
 """The first agent, as the first run's page asks for it."""
 
 import json
+import re
 from typing import Any
 
 from django import forms
@@ -89,4 +90,6 @@ class FirstAgentForm(forms.Form):
             values = {"name": str(_("Built-in model")), "model": TEXT_MODEL, "vision": True, "context_tokens": 4096}
         self.backend.slug = slug if not Backend.objects.filter(slug=slug).exists() else f"{slug}-2"
         self.backend.save()
-        return Agent.objects.create(slug="assistant", backend=self.backend, **values)
+        # The API and the usage tables go by the slug, so it is made from the name that the chat shows.
+        slug = slugify(re.sub(r"[./:]", "-", str(values["name"])))[:50] or "assistant"
+        return Agent.objects.create(slug=slug, backend=self.backend, **values)

@@ -45,7 +45,7 @@ def _judge(message: Message, reading: asyncio.Task[Status], is_whole: bool) -> t
 
 def _describe(error: BaseException, agent: str) -> dict[str, Any]:
     if isinstance(error, BackendError):
-        logger.warning("A reply of %s failed: %s", agent, error.cause)
+        logger.warning("A reply of %s failed: %s", agent, error)
     if isinstance(error, SignInError):
         link = error.link if error.link.startswith("https://") else ""
         return {"explanation": error.explanation, "detail": error.detail, "link": link}

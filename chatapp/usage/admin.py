@@ -10,7 +10,7 @@ from django.utils.translation import gettext_lazy as _
 
 from chatapp.catalog.models import Price, Quota
 from chatapp.usage import quotas
-from chatapp.usage.prices import Prices, models_in_use
+from chatapp.usage.prices import Prices, models_in_use, unpriced
 
 
 def _column(rate: str) -> Any:
@@ -76,6 +76,15 @@ class QuotaAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
     form = QuotaForm
     list_display = ["slug", "covers", "agent", "allows", "used"]
     list_select_related = ["user", "group", "agent"]
+
+    def save_model(self, request: HttpRequest, obj: Quota, form: Any, change: bool) -> None:
+        super().save_model(request, obj, form, change)
+        if obj.cost and (names := ", ".join(f"{model} ({backend})" for backend, model in unpriced())):
+            warning = _(
+                "These models have no price, so the limit on cost does not hold for them: %(names)s."
+                " Give them one under Prices, or limit tokens too."
+            )
+            self.message_user(request, warning % {"names": names}, "warning")
 
     @admin.display(description=_("covers"))
     def covers(self, quota: Quota) -> str:

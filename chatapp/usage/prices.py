@@ -88,6 +88,16 @@ def models_in_use() -> list[tuple[Backend, str]]:
     return [(backends[slug], model) for slug, model in sorted(row for row in named.union(called) if row[0] in backends)]
 
 
+def unpriced() -> list[tuple[Backend, str]]:
+    """The models in use that no cost quota can count."""
+    prices = Prices()
+    return [
+        (b, model)
+        for b, model in models_in_use()
+        if not (prices.is_own(b.slug, model) or prices.list_rates(b.slug, model))
+    ]
+
+
 def dollars(cost: float | None) -> str:
     """With enough digits that a small cost does not read as none."""
     if cost is None:

@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.model_service import DROP, End, Gate, Raw, error
+from tests.model_service import DROP, End, Gate, Raw, calling, error
 
 
 def test_a_plain_hi_is_one_small_request_and_the_reply_says_what_it_took(chat, model):
@@ -23,6 +23,16 @@ def test_stop_hangs_up_on_the_backend_and_the_text_stays(chat, model):
     chat.page.reload()
     chat.shows(["So far"])
     expect(chat.reply).to_contain_text("Stopped")
+
+
+def test_a_stopped_reply_does_not_show_the_tokens_of_its_earlier_calls_as_its_own(chat, model):
+    model.will(calling("lookup"))
+    model.will("So far", Gate())
+    chat.send("Hi")
+    expect(chat.reply).to_contain_text("So far")
+    chat.button("Stop").click()
+    chat.ends("stopped")
+    expect(chat.reply.locator("footer")).not_to_contain_text("tokens in")
 
 
 def test_a_dropped_connection_keeps_the_partial_text_and_offers_retry(chat, model):

@@ -28,6 +28,7 @@ def lines(caplog):
         (OperationalError(f"disk I/O error\nCONTEXT: {SECRET}"), "OperationalError: disk I/O error"),
         (OSError(28, "No space left on device", SECRET), "OSError: No space left on device"),
         (BackendError(Cause.REJECTED, SECRET), "BackendError: rejected"),
+        (BackendError(Cause.UNAVAILABLE, f"HTTP 503: {SECRET}"), "BackendError: unavailable (HTTP 503)"),
     ],
 )
 def test_an_error_is_named_with_its_places_and_without_what_it_quotes(lines, error, said):

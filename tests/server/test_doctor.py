@@ -40,11 +40,12 @@ def test_a_sound_site_passes_and_its_mail_arrives(new_site, model, mailbox):
 def test_each_fault_is_named_with_its_fix(new_site, model):
     new_site.apply(CATALOG.format(url=(nowhere := f"http://127.0.0.1:{free_port()}")))
     new_site.shell("Attachment.objects.create(owner=User.objects.create(), file='attachments/lost')")
+    new_site.shell("Agent.objects.get(slug='helper').middleware.update(use='uninstalled')")
     new_site.env |= {"PARLEY_URL": nowhere, "PARLEY_DEBUG": "1"}
     new_site.env |= {"REDIS_URL": nowhere.replace("http", "redis"), "EMAIL_URL": nowhere.replace("http", "smtp")}
     done = new_site.manage("doctor", check=False)
     failed = re.findall(r"FAIL +(\w+).*\n {16}\S", done.stdout)
-    assert (done.returncode, failed) == (1, ["Redis", "Storage", "Backends", "Mail", "Proxy", "Proxy"])
+    assert (done.returncode, failed) == (1, ["Redis", "Storage", "Backends", "Agents", "Mail", "Proxy", "Proxy"])
     assert ("Traceback" in done.stderr, "lab-secret-key" in done.stdout) == (False, False)
 
     new_site.env["DATABASE_URL"] = nowhere.replace("http://", "postgres://ann:hunter2@") + "/parley"

@@ -62,6 +62,11 @@ class Turn(models.Model):
         return str(self.message.metadata.get(PICKED, self.message.name))
 
     @property
+    def is_counted(self) -> bool:
+        """Whether its usage covers all its calls. One that is ended from outside, or fails, reports none."""
+        return self.status not in (Status.STOPPED, Status.FAILED, Status.INTERRUPTED)
+
+    @property
     def is_settled(self) -> bool:
         """Whether no run will ever add to it."""
         return self.status not in (Status.STREAMING, Status.WAITING)

@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 
-from chatapp.catalog.models import Backend, McpServer, Quota, Service, SignIn
+from chatapp.catalog.configured import SettingError
+from chatapp.catalog.models import Agent, Backend, McpServer, Quota, Service, SignIn
 from chatapp.catalog.offers import offered_by
 from chatapp.operations.doctor.findings import Finding, Findings
-from chatapp.usage.prices import Prices, models_in_use
+from chatapp.usage.prices import unpriced
 
 
 def backends() -> Findings:
@@ -14,12 +15,20 @@ def backends() -> Findings:
         yield Finding("note", "There is no backend yet.", "Add one in admin, or with apply.")
     yield from _asked(rows)
     if Quota.objects.exclude(cost=None).exists():
-        prices = Prices()
-        for backend, model in models_in_use():
-            if not (prices.is_own(backend.slug, model) or prices.list_rates(backend.slug, model)):
-                yield Finding(
-                    "note", f"{backend}: {model} has no price, so no cost quota counts it.", "Set one under Prices."
-                )
+        for backend, model in unpriced():
+            yield Finding(
+                "note", f"{backend}: {model} has no price, so no cost quota counts it.", "Set one under Prices."
+            )
+
+
+def agents() -> Findings:
+    for agent in Agent.objects.select_related("backend"):
+        try:
+            agent.build()
+        except SettingError as error:
+            yield Finding(
+                "FAIL", f"{agent.slug} cannot answer: {error}", "Install what it lacks, or change it in admin."
+            )
 
 
 def others() -> Findings:

@@ -5,6 +5,8 @@ import { offerPresets, offerTest } from "./services.js";
 
 const form = document.querySelector("form");
 
+form.querySelector("[aria-invalid=true]")?.focus(); // It may be below the window's edge.
+
 // A second click would find the link used up, and its answer would replace the one that signs the admin in.
 form.addEventListener("submit", () => (form.querySelector(".primary").disabled = true));
 

@@ -184,3 +184,10 @@ def test_people_see_their_own_usage_and_quotas(configure, answered, client, ann,
     page = client.get("/settings/usage/").text
     assert all(text in page for text in ("7 messages a day", "2 used", "<td>36</td><td>$0.0500</td>"))
     assert not any(text in page for text in ("88 messages", "99 messages"))
+
+
+def test_saving_a_quota_of_cost_names_the_models_that_it_cannot_count(configure, admin_client):
+    configure(DEAR)
+    form = {"slug": "budget", "period": "day", "cost": "1"}
+    said = admin_client.post("/admin/catalog/quota/add/", form, follow=True).text
+    assert "does not hold for them: small (lab)." in said

@@ -7,7 +7,7 @@ from chatapp.operations.doctor.findings import Findings
 
 
 class Command(BaseCommand):
-    help = "Check the database, Redis, storage, backends, mail and proxy, and say what to fix."
+    help = "Check the database, Redis, storage, backends, agents, mail and proxy, and say what to fix."
     requires_system_checks: list[str] = []
 
     def handle(self, **options: Any) -> None:
@@ -19,6 +19,7 @@ class Command(BaseCommand):
         if has_database:
             self._show("Storage", machine.contents())
             self._show("Backends", services.backends())
+            self._show("Agents", services.agents())
             self._show("Services", services.others())
         self._show("Mail", machine.mail_server())
         self._show("Proxy", proxy.public_url())
