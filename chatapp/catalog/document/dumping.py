@@ -5,7 +5,7 @@ from zlib import crc32
 
 import msgspec
 from django.contrib.auth.models import Group
-from django.db.models import QuerySet
+from django.db.models import FETCH_PEERS, Prefetch, QuerySet
 
 from chatapp.audit.trail import Hidden, State
 from chatapp.catalog.configured import Configured
@@ -25,7 +25,9 @@ from chatapp.catalog.models import Agent, Collection, Price, Quota, SiteSettings
 
 def dump(*, with_hidden: bool = False) -> Table:
     """Everything but the secrets. `apply` keeps those that a document leaves out."""
-    rows = Agent.objects.select_related("backend").prefetch_related("groups", *STACKS).order_by("slug")
+    stacks = (Prefetch(key, model.objects.fetch_mode(FETCH_PEERS)) for key, model in STACKS.items())
+    rows = Agent.objects.prefetch_related("backend", "moderator", "groups", "members__agent", *stacks).order_by("slug")
+    collections = Collection.objects.select_related("backend").prefetch_related("groups")
     services = {
         key: {row.slug: _component(row, choice, with_hidden) for row in model._default_manager.all()}
         for key, (model, choice) in SERVICES.items()
@@ -33,7 +35,7 @@ def dump(*, with_hidden: bool = False) -> Table:
     document = {
         "site": _written(SiteTable, vars(SiteSettings.current())),
         **services,
-        "collections": {row.slug: _collection(row) for row in Collection.objects.all()},
+        "collections": {row.slug: _collection(row) for row in collections},
         "agents": {row.slug: _agent(row, with_hidden) for row in rows if not row.mode},
         "teams": {row.slug: _agent(row, with_hidden) for row in rows if row.mode},
         "prices": _prices(),
@@ -80,7 +82,7 @@ def _agent(row: Agent, with_hidden: bool) -> Table:
     table = TeamTable if row.mode else AgentTable
     values = {
         "backend": row.backend and row.backend.slug,
-        "members": [member.agent.slug for member in row.members.select_related("agent")] if row.mode else [],
+        "members": [member.agent.slug for member in row.members.all()],
         "moderator": row.moderator.slug if row.moderator else "",
         "picture": row.picture,
         "starters": row.starter_list,
