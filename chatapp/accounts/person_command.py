@@ -7,6 +7,8 @@ from chatapp import database
 
 
 class PersonCommand(BaseCommand):
+    requires_system_checks: list[str] = []
+
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("username")
 

@@ -26,6 +26,7 @@ NOUNS = {
 
 class Command(BaseCommand):
     help = "Create or update what a TOML file describes. Either all of it applies, or none."
+    requires_system_checks: list[str] = []
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("file", type=Path)

@@ -11,6 +11,7 @@ from chatapp.catalog.document import dump
 
 class Command(BaseCommand):
     help = "Print what `apply` takes, as TOML and without secrets."
+    requires_system_checks: list[str] = []
 
     def handle(self, **options: Any) -> None:
         database.migrate()

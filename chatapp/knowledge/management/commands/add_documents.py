@@ -19,6 +19,7 @@ SUFFIXES = (".pdf", ".docx", ".doc", ".html", ".htm", ".xhtml", *PLAIN)
 
 class Command(BaseCommand):
     help = "Make a collection hold a folder's documents, and index them. Run again, it follows what has changed there."
+    requires_system_checks: list[str] = []
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("collection")

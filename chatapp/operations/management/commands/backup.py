@@ -12,6 +12,7 @@ from chatapp.outfile import replacing
 
 class Command(BaseCommand):
     help = "Write the whole site to a zip. The server can go on running."
+    requires_system_checks: list[str] = []
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("file", type=Path)

@@ -11,6 +11,7 @@ from chatapp.operations.archive import BackupError
 
 class Command(BaseCommand):
     help = "Read a backup into an empty site, on either database. Start the server afterwards."
+    requires_system_checks: list[str] = []
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("file", type=Path)

@@ -9,6 +9,7 @@ from chatapp.operations import rotation, site
 
 class Command(BaseCommand):
     help = "Encrypt every stored secret under a new secret key."
+    requires_system_checks: list[str] = []
 
     def handle(self, **options: Any) -> None:
         if not (settings.SECRET_KEY_FILE or settings.OLD_SECRET_KEY):
