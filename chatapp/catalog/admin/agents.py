@@ -4,8 +4,8 @@ from typing import Any
 
 from django.contrib import admin
 from django.core.exceptions import PermissionDenied, ValidationError
-from django.db.models import QuerySet
-from django.forms import BaseInlineFormSet
+from django.db.models import FETCH_PEERS, QuerySet
+from django.forms import BaseInlineFormSet, ModelChoiceField
 from django.forms.widgets import Script
 from django.http import HttpRequest, JsonResponse
 from django.shortcuts import get_object_or_404
@@ -22,6 +22,19 @@ from chatapp.catalog.outline import outline
 
 
 class StackFormSet(BaseInlineFormSet):  # type: ignore[type-arg]
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self._choices: dict[str, list[Any]] = {}
+
+    def add_fields(self, form: Any, index: int | None) -> None:
+        """Every row offers the same backends, servers and agents, so they are read once for all."""
+        for name, field in form.fields.items():
+            if isinstance(field, ModelChoiceField):
+                if name not in self._choices:
+                    self._choices[name] = [*iter(field.iterator(field))]  # Asking its length would be a query.
+                field.choices = self._choices[name]
+        super().add_fields(form, index)
+
     def clean(self) -> None:
         super().clean()
         if any("id" in form.errors for form in self.forms):  # Admin does not show such a row, nor so its error.
@@ -37,6 +50,9 @@ class StackInline(admin.StackedInline):  # type: ignore[type-arg]
     fk_name = "agent"
     extra = 0
     classes = ["stack"]
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
+        return super().get_queryset(request).fetch_mode(FETCH_PEERS)
 
     def get_fields(self, request: HttpRequest, obj: Agent | None = None) -> Any:
         if self.has_change_permission(request, obj):
@@ -118,8 +134,8 @@ class AgentAdmin(PickableAdmin):
 
     def render_change_form(self, request: Any, context: dict[str, Any], *args: Any, **kwargs: Any) -> Any:
         if agent := kwargs.get("obj"):
-            saved = Agent.objects.get(pk=agent.pk)  # After a failed save, `agent` holds what was posted.
-            context["outline"] = outline(saved)
+            # After a failed save, `agent` holds what was posted.
+            context["outline"] = outline(Agent.objects.fetch_mode(FETCH_PEERS).get(pk=agent.pk))
         return super().render_change_form(request, context, *args, **kwargs)
 
     def get_urls(self) -> list[URLPattern]:

@@ -56,7 +56,12 @@ class TeamAdmin(PickableAdmin):
     search_fields = ["name"]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Team]:
-        return super().get_queryset(request).exclude(mode="").prefetch_related("members__agent")
+        return (
+            super()
+            .get_queryset(request)
+            .exclude(mode="")
+            .prefetch_related("members__agent__groups", "moderator__groups")
+        )
 
     def get_form(self, request: HttpRequest, obj: Team | None = None, change: bool = False, **kwargs: Any) -> Any:
         help_texts = {"instructions": _("Every member gets these after its own, and so does the moderator.")}
@@ -72,7 +77,7 @@ class TeamAdmin(PickableAdmin):
     @admin.display(description=_("open to"))
     def only_for(self, row: Team) -> str:
         parts = [row.moderator, *(member.agent for member in row.members.all())]
-        limited = ", ".join(dict.fromkeys(agent.name for agent in parts if agent and agent.groups.exists()))
+        limited = ", ".join(dict.fromkeys(agent.name for agent in parts if agent and agent.groups.all()))
         own = super().only_for(row)
         return _("%(groups)s, if they may use %(agents)s") % {"groups": own, "agents": limited} if limited else own
 
