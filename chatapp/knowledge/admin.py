@@ -18,7 +18,7 @@ from chatapp import documents
 from chatapp.accounts.requests import refusal
 from chatapp.accounts.uploads import takes_upload
 from chatapp.catalog.admin.groups import GroupsAdmin, GroupsForm
-from chatapp.catalog.models import Collection
+from chatapp.catalog.models import Collection, Middleware, Provider, Tool
 from chatapp.decoding import UnreadableError, check_size
 from chatapp.knowledge.models import Document, State
 
@@ -61,6 +61,14 @@ class CollectionAdmin(GroupsAdmin):
         if collection := kwargs.get("obj"):
             context |= _progress(collection) | {"max_bytes": documents.MAX_BYTES}
         return super().render_change_form(request, context, *args, **kwargs)
+
+    def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
+        """Count the documents without listing them, since there may be thousands."""
+        count = Document.objects.filter(collection__in=objs).count()
+        lacking = {Document._meta.verbose_name} if count and not self.has_change_permission(request) else set()
+        stacks = (model.objects.filter(collection__in=objs) for model in (Tool, Middleware, Provider))
+        protected = [str(row) for stack in stacks for row in stack.select_related("agent")]
+        return [str(row) for row in objs], {_("collections"): len(objs), _("documents"): count}, lacking, protected
 
     def get_urls(self) -> list[URLPattern]:
         guarded = self.admin_site.admin_view
@@ -111,8 +119,7 @@ def _progress(collection: Collection) -> dict[str, Any]:
 class DocumentAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
     """Documents are part of their collection, and go by its permissions."""
 
-    fields = ["name", "collection", "progress", "passages", "problem"]
-    list_display = ["name", "collection", "progress", "passages", "problem"]
+    fields = list_display = ("name", "collection", "progress", "passages", "problem")
     list_filter = ["collection", "state"]
     list_select_related = ["collection"]
     search_fields = ["name"]

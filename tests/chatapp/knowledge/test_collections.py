@@ -13,7 +13,7 @@ from django.core.management import CommandError, call_command
 
 from agents.updates import citations
 from chatapp.catalog import document
-from chatapp.catalog.models import Collection
+from chatapp.catalog.models import Collection, Provider
 from chatapp.conversations.models import remove_discarded
 from chatapp.knowledge import indexing, shelves
 from chatapp.knowledge.models import Batch, Document
@@ -241,3 +241,19 @@ def test_uploading_and_deleting_take_the_right_to_change_the_collection(handbook
     assert statuses() == [200, 403, 403]
     ann.user_permissions.add(Permission.objects.get(codename="change_collection"))
     assert statuses() == [200, 200, 200]
+
+
+def test_a_collection_goes_with_its_documents_once_no_agent_uses_it(handbook, client, ann):
+    index(handbook, a_txt="A", b_txt="B")
+    ann.is_staff = True
+    ann.save()
+    ann.user_permissions.add(Permission.objects.get(codename="delete_collection"))
+    client.force_login(ann)
+    path = f"/admin/catalog/collection/{handbook.pk}/delete/"
+    assert "permission to delete" in client.get(path).text
+    ann.user_permissions.add(Permission.objects.get(codename="change_collection"))
+    assert "knowledge of Librarian" in client.post(path, {"post": "yes"}).text
+    Provider.objects.all().delete()
+    assert "Documents: 2" in client.get(path).text
+    client.post(path, {"post": "yes"})
+    assert (Collection.objects.count(), Document.objects.count(), Batch.objects.count()) == (0, 0, 0)
