@@ -20,6 +20,8 @@ class Chart:
 
 
 def charts(report: Report) -> list[Chart]:
+    dates = [date_format(day.key, "MONTH_DAY_FORMAT") for day in report.daily]
+
     def chart(
         title: str,
         value: Callable[[Figures], float],
@@ -33,7 +35,7 @@ def charts(report: Report) -> list[Chart]:
                 "x": f"{at + 0.1:.1f}",
                 "height": f"{max(value(day) / top * 100, 1):.1f}",
                 "bad": f"{max(bad(day) / top * 100, 1):.1f}" if bad(day) else "",
-                "label": f"{date_format(day.key, 'MONTH_DAY_FORMAT')}: {tell(day)}",
+                "label": f"{dates[at]}: {tell(day)}",
             }
             for at, day in enumerate(report.daily)
             if value(day)

@@ -1,13 +1,14 @@
 """The figures of the admin's front page, from the tallies."""
 
+from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, fields
 from datetime import date, datetime, time, timedelta
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.contrib.auth.models import Group, User
-from django.db.models import Count, F, Q, QuerySet, Sum
-from django.db.models.functions import TruncDate
+from django.db.models import F, QuerySet, Sum
 from django.utils import timezone
 
 from chatapp.conversations.models import Feedback
@@ -17,6 +18,14 @@ from chatapp.usage.prices import dollars
 MAX_ROWS = 25
 
 _OWNER = "turn__conversation__owner"
+
+
+class Thumb(NamedTuple):
+    given_at: datetime
+    agent: str
+    backend: str
+    user_id: int
+    rating: str
 
 
 @dataclass
@@ -59,6 +68,7 @@ class Report:
     backend: str = ""
     user: User | None = None
     group: Group | None = None
+    with_thumbs: bool = True
 
     @cached_property
     def first_day(self) -> date:
@@ -66,7 +76,10 @@ class Report:
 
     @cached_property
     def daily(self) -> list[Figures]:
-        found = self._by(self._tallies, "day", TruncDate("given_at"))
+        zone = timezone.get_default_timezone()
+        found = self._by(
+            self._tallies, "day", ((thumb.given_at.astimezone(zone).date(), thumb) for thumb in self._thumbs)
+        )
         return [found.get(day := self.first_day + timedelta(n)) or Figures(day) for n in range(self.days)]
 
     @cached_property
@@ -74,10 +87,10 @@ class Report:
         return Figures(None, "", *(sum(getattr(day, f.name) for day in self.daily) for f in fields(Figures)[2:]))
 
     def by_agent(self) -> list[Figures]:
-        return _largest(self._by(self._tallies, "agent", "agent"))
+        return _largest(self._by(self._tallies, "agent", ((thumb.agent, thumb) for thumb in self._thumbs)))
 
     def by_backend(self) -> list[Figures]:
-        return _largest(self._by(self._tallies, "backend", "backend"))
+        return _largest(self._by(self._tallies, "backend", ((thumb.backend, thumb) for thumb in self._thumbs)))
 
     def by_user(self) -> list[Figures]:
         # Naming them all lets the database seek each one's days in the index, and not read through all the years.
@@ -85,11 +98,16 @@ class Report:
         tallies = self._narrowed(Scope.USER).filter(holder__in=users)
         sizes = tallies.values("holder").annotate(spent=Sum("cost"), size=Sum(F("input_tokens") + F("output_tokens")))
         first = [row["holder"] for row in sizes.order_by("-spent", "-size")[:MAX_ROWS]]
-        return _named(self._by(self._narrowed(Scope.USER).filter(holder__in=first), "holder", _OWNER), users)
+        thumbs = ((thumb.user_id, thumb) for thumb in self._thumbs)
+        return _named(self._by(self._narrowed(Scope.USER).filter(holder__in=first), "holder", thumbs), users)
 
     def by_group(self) -> list[Figures]:
         tallies = self._narrowed(Scope.GROUP).filter(holder__in=(groups := Group.objects.all()))
-        return _named(self._by(tallies, "holder", f"{_OWNER}__groups"), groups)
+        groups_of = defaultdict(list)
+        for user_id, group_id in User.groups.through.objects.values_list("user", "group"):
+            groups_of[user_id].append(group_id)
+        thumbs = ((group_id, thumb) for thumb in self._thumbs for group_id in groups_of[thumb.user_id])
+        return _named(self._by(tallies, "holder", thumbs), groups)
 
     def calls(self) -> QuerySet[Call]:
         """A group's are those of its present members."""
@@ -111,19 +129,25 @@ class Report:
         scope, holder = (Scope.USER, self.user) if self.user else (Scope.GROUP, self.group)
         return self._narrowed(scope if holder else Scope.SITE).filter(holder=holder.pk if holder else 0)
 
+    @cached_property
+    def _thumbs(self) -> list[Thumb]:
+        """They are read once for all tables, since finding whose each is takes most of the time."""
+        given = Feedback.objects.filter(given_at__gte=self._start, **self._names, **self._people(_OWNER))
+        rows = given.values_list("given_at", "agent", "backend", _OWNER, "rating")
+        return [Thumb(*row) for row in rows] if self.with_thumbs else []
+
     def _narrowed(self, scope: Scope) -> QuerySet[Tally]:
         return Tally.objects.filter(scope=scope, day__gte=self.first_day, **self._names)
 
-    def _by(self, tallies: QuerySet[Tally], key: str, key_of_thumbs: Any) -> dict[Any, Figures]:
+    def _by(self, tallies: QuerySet[Tally], key: str, thumbs: Iterable[tuple[Any, Thumb]]) -> dict[Any, Figures]:
         """A message to a team counts once in all, and once for each member that answered it."""
         messages = "turns" if self._names or key in ("agent", "backend") else "messages"
         sums = (Sum(name) for name in (messages, *Tally.SUMS[2:]))
         found = {row[0]: Figures(row[0], str(row[0]), *row[1:]) for row in tallies.values_list(key).annotate(*sums)}
-        thumbs = Feedback.objects.filter(given_at__gte=self._start, **self._names, **self._people(_OWNER))
-        counts = {rating: Count("pk", filter=Q(rating=rating)) for rating in ("up", "down")}
-        for name, up, down in thumbs.values_list(key_of_thumbs).annotate(**counts):
-            figures = found.setdefault(name, Figures(name, str(name)))
-            figures.up, figures.down = up, down
+        for name, thumb in thumbs:
+            figures = found.get(name) or found.setdefault(name, Figures(name, str(name)))
+            figures.up += thumb.rating == "up"
+            figures.down += thumb.rating == "down"
         return found
 
 

@@ -13,7 +13,7 @@ from chatapp.usage.report import Report
 @require_safe
 @never_cache
 def own(request: SignedInRequest) -> HttpResponse:
-    user, report = request.user, Report(days=timezone.localdate().day, user=request.user)
+    user, report = request.user, Report(days=timezone.localdate().day, user=request.user, with_thumbs=False)
     barred, names = Agent.objects.barred_to(user), dict(Agent.objects.values_list("slug", "name"))
     covering = quotas.covering(user, list(Quota.objects.exclude(agent__slug__in=barred).select_related("agent")))
     context = {
