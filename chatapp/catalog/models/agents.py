@@ -143,7 +143,7 @@ class Agent(models.Model):
         super().save(**options)
         rebuild_agents()
 
-    @property
+    @cached_property
     def picture_url(self) -> str:
         return self.picture and reverse("agent_picture", args=[self.slug], query={"v": crc32(self.picture.encode())})
 
