@@ -24,7 +24,8 @@ quotas.ample = {{ agent = "quota", period = "month", messages = 1000000, tokens 
 
 
 def cpu_seconds(pid):
-    return sum(int((task / "schedstat").read_text().split()[0]) for task in Path(f"/proc/{pid}/task").iterdir()) / 1e9
+    """By the clock that C's `clock_getcpuclockid` gives, which also counts the threads that have ended."""
+    return time.clock_gettime(~pid << 3 | 2)
 
 
 async def ask(http, url, model, prompt, *, stream=True, earlier=0):
