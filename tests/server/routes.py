@@ -181,3 +181,9 @@ def model_pages():
         yield f"{one}change/", row("v")
         yield f"{one}change/", row("c", ONWARD if is_single else 200, "POST")
         yield f"{one}delete/", row("d")
+
+
+def patterns(resolver, prefix=""):
+    for entry in resolver.url_patterns:
+        route = prefix + str(entry.pattern)
+        yield from patterns(entry, route) if hasattr(entry, "url_patterns") else [route]

@@ -13,7 +13,7 @@ from chatapp.api.application import ROUTES
 from chatapp.runs import protocol
 from tests.chatapp.pictures.card import card, saved
 from tests.model_service import calling
-from tests.server.routes import ADMIN, API, COMMANDS, LOGIN, ONWARD, PAGES, model_pages
+from tests.server.routes import ADMIN, API, COMMANDS, LOGIN, ONWARD, PAGES, model_pages, patterns
 from tests.site import CATALOG, CREW, Person
 
 ROWS = [*ADMIN.items(), *model_pages(), *PAGES.items()]
@@ -72,12 +72,6 @@ print(json.dumps(things, default=str))
 FIXED = {"slug": "private", "depth": 1, "pk": 1, "id": 1, "uidb64": "MQ", "content_type_id": 999, "object_id": 1}
 PATTERNS = {"^lists/": "lists/recent/", "admin/^": "admin/auth/", "admin/(": "admin/nothing/"}
 QUERIES = {"admin/autocomplete/": {"app_label": "catalog", "model_name": "quota", "field_name": "user"}}
-
-
-def patterns(resolver, prefix=""):
-    for entry in resolver.url_patterns:
-        route = prefix + str(entry.pattern)
-        yield from patterns(entry, route) if hasattr(entry, "url_patterns") else [route]
 
 
 def test_the_tables_list_every_route():
