@@ -1,6 +1,6 @@
 """The statements of every message. The ORM takes five times as long to write one as the database takes to run it.
 
-They send no signals and cascade to nothing. Whatever is not done for each message uses the ORM as it comes.
+They send no signals and cascade to nothing. Whatever does not run that often uses the ORM as it comes.
 """
 
 from collections.abc import Callable, Iterable, Sequence

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from io import RawIOBase
 from typing import Any
+from uuid import UUID
 
 import msgspec
 from django.contrib.auth.models import User
@@ -14,7 +15,8 @@ from msgspec.structs import replace
 
 from agents import Message, calls
 from chatapp.conversations import branches
-from chatapp.conversations.models import Conversation, Place, Status
+from chatapp.conversations.models import Attachment, Conversation, Place, Status, Turn
+from chatapp.statements import prepared
 from chatapp.transfer import preferences
 from chatapp.transfer.formats import parley
 
@@ -38,15 +40,15 @@ class _Pipe(RawIOBase):
 
 def pieces(user: User) -> Iterator[bytes]:
     """No cursor stays open between two pieces, so each may be asked for on another thread."""
-    pipe = _Pipe()
+    pipe, kept = _Pipe(), user.conversations.exclude(place=Place.TEMPORARY)
     with zipfile.ZipFile(pipe, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         archive.writestr("settings.json", _json(preferences.of(user)))
-        for pk in list(_kept(user).order_by("active_at", "pk").values_list("pk", flat=True)):
-            conversation = _kept(user).select_related("agent", "folder").filter(pk=pk).first()
+        for pk in list(kept.order_by("active_at", "pk").values_list("pk", flat=True)):
+            conversation = next(iter(_conversation(pk)), None)
             if not conversation or not (stored := _stored(conversation, user.is_staff)):
                 continue
             archive.writestr(f"conversations/{pk}.json", _json(stored))
-            for attachment in list(conversation.attachments.order_by("pk")):
+            for attachment in _attachments(pk):
                 suffix = mimetypes.guess_extension(attachment.media_type) if attachment.width else ""
                 with suppress(FileNotFoundError):  # An import of this zip will name it.
                     archive.writestr(f"attachments/{attachment.pk}{suffix}", attachment.read(), zipfile.ZIP_STORED)
@@ -56,16 +58,25 @@ def pieces(user: User) -> Iterator[bytes]:
     yield pipe.take()
 
 
-def _kept(user: User) -> QuerySet[Conversation]:
-    return user.conversations.exclude(place=Place.TEMPORARY)
+@prepared
+def _conversation(pk: UUID) -> QuerySet[Conversation]:
+    return Conversation.objects.select_related("agent", "folder").filter(pk=pk)
+
+
+@prepared
+def _attachments(conversation_id: UUID) -> QuerySet[Attachment]:
+    return Attachment.objects.filter(conversation=conversation_id).order_by("pk")
+
+
+@prepared
+def _turns(conversation_id: UUID) -> QuerySet[Turn, tuple[Any, ...]]:
+    columns = ("parent", "status", "message", "feedback__rating", "feedback__comment")
+    return branches.levels(conversation_id, 0).values_list(*columns)
 
 
 def _stored(conversation: Conversation, is_staff: bool) -> parley.StoredConversation | None:
-    rows = branches.levels(conversation.pk, 0).values_list(
-        "parent", "status", "message", "feedback__rating", "feedback__comment"
-    )
     turns, newest_child, leaf = [], {}, conversation.leaf_id
-    for parent, status, message, rating, comment in rows:
+    for parent, status, message, rating, comment in _turns(conversation.pk):
         if status == Status.STREAMING:  # A later export will have it whole.
             leaf = parent if leaf == message.id else leaf
             continue
