@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+from uuid import uuid4
 
 import httpx2
 import pytest
@@ -12,6 +13,7 @@ from django.urls import get_resolver, resolve
 
 from chatapp import database
 from chatapp.api.application import ROUTES, application
+from tests.chatapp.trees import answer
 from tests.pages import API, COMPLETION, DOWNLOADS, MODELS, Varies, pages, request_for
 from tests.population import populate
 from tests.server import routes
@@ -53,12 +55,11 @@ def test_a_page_takes_its_queries_however_many_rows_there_are(db, client, model,
             continue
         method, path, form = request_for(line, things)
         client.cookies["sessionid"] = things.get(f"{visitor}_session", "none")
-        ContentType.objects.clear_cache()
         ContentType.objects.clear_cache()  # Or the count would depend on which tests have run.
         queries.clear()
-        answer = client.post(path, form) if method == "POST" else client.get(path)
+        response = client.post(path, form) if method == "POST" else client.get(path)
         counted[line], pinned[line] = len(queries), count
-        assert answer.status_code != 403, line
+        assert response.status_code != 403, line
     assert counted == pinned
 
 
@@ -77,3 +78,17 @@ def test_so_does_a_call_of_the_api(transactional_db, model, queries, at_most):
         return len(queries)
 
     assert {line: asyncio.run(count(line)) for line in API} == API
+
+
+@pytest.mark.parametrize("earlier", [1, 20])
+def test_and_a_turn_however_long_its_conversation_is(transactional_db, send, model, queries, earlier):
+    conversation = uuid4()
+    for _ in range(earlier + 1):
+        model.will("Hello")
+        queries.clear()
+        opening = send(conversation=conversation)
+        accepting = len(queries)
+        answer(opening)
+    # How often the journal is written depends on the time. The last two queries are `answer`'s own.
+    answering = [sql for sql in queries[accepting:-2] if not sql.startswith("INSERT INTO runs_entry")]
+    assert (accepting, len(answering)) == (7, 9)
