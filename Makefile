@@ -27,7 +27,7 @@ test: install browser
 	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal $(addprefix --ignore tests/,cluster install peers programs semantic_kernel) $(ARGS)
 
 test-postgres: install
-	tests/with-postgres $(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal $(foreach name,pictures markdown documents test_api_tools.py test_doctor.py test_floods.py test_shutdown.py test_telemetry.py,--ignore-glob '*/$(name)') tests/chatapp tests/server $(ARGS)
+	$(BIN)/python -m tests.with_postgres $(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal $(foreach name,pictures markdown documents test_api_tools.py test_doctor.py test_floods.py test_shutdown.py test_telemetry.py,--ignore-glob '*/$(name)') tests/chatapp tests/server $(ARGS)
 
 test-install: install
 	UV=$(abspath $(UV)) $(BIN)/pytest tests/install $(ARGS)

@@ -60,18 +60,28 @@ class Server:
 class Postgres(Server):
     user = pwd.getpwnam("nobody").pw_uid if os.geteuid() == 0 else None  # It refuses to run as root.
 
-    def __init__(self):
+    def __init__(self, *options):
         super().__init__()
+        self.env = {"LC_ALL": "C"}  # On macOS it does not start without a locale.
         shutil.chown(self.folder, self.user or os.geteuid())
-        # The system's if it has one, for another user may not be let into the checkout.
-        programs = max(Path("/usr/lib/postgresql").glob("*/bin"), default=PROGRAMS / "bin")
+        programs = self._programs()
         initdb = [
             programs / "initdb",
             *["-D", "data", "-U", "parley", "-A", "trust", "-E", "UTF8", "--no-locale", "--no-sync"],
         ]
-        subprocess.run(initdb, cwd=self.folder, user=self.user, env={}, check=True, stdout=subprocess.DEVNULL)
+        subprocess.run(initdb, cwd=self.folder, user=self.user, env=self.env, check=True, stdout=subprocess.DEVNULL)
         self.command = [programs / "postgres", *f"-D data -h 127.0.0.1 -p {self.port} -k {self.folder}".split()]
+        self.command += options
         self.url = f"postgres://parley@127.0.0.1:{self.port}/postgres"
+
+    @staticmethod
+    def _programs():
+        """Debian's come first, for another user may not be let into the checkout."""
+        if debian := max(Path("/usr/lib/postgresql").glob("*/bin"), default=None):
+            return debian
+        if (PROGRAMS / "bin/initdb").exists():
+            return PROGRAMS / "bin"
+        return Path(subprocess.check_output(["pg_config", "--bindir"], text=True).strip())
 
     def answers(self):
         try:
