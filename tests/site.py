@@ -18,6 +18,8 @@ from uuid import uuid4
 import httpx2
 from django.contrib.auth.hashers import PBKDF2PasswordHasher
 
+from tests.console import Console
+
 PROJECT = Path(__file__).resolve().parents[1]
 PASSWORD = "correct horse battery"
 
@@ -190,7 +192,7 @@ class Site:
     def __init__(self, folder, command=(sys.executable, PROJECT / "manage.py"), **env):
         self.folder, self.data, self.port = folder, folder / "data", 0
         self._command, self._process, self._spare = list(command), None, {False: [], True: []}
-        self.earlier_logs = ""
+        self.earlier_logs, self._console = "", None
         self._http = httpx2.Client(trust_env=False, timeout=60, headers={"Connection": "close"})
         self.env = {name: value for name, value in os.environ.items() if not name.startswith(("DJANGO_", "OTEL_"))}
         self.env |= {"PARLEY_DATA_DIR": str(self.data), "DATABASE_URL": _new_database(), **env}
@@ -212,28 +214,36 @@ class Site:
         return re.findall(r"http://\S+/setup/\S+", self.log)[-1]
 
     def manage(self, *arguments, check=True):
+        """Runs a command as an operator does, in a process of its own."""
+        self._console = None  # The command may change what a process reads only as it starts, such as the key.
         command = [*self._command, *arguments]
         done = subprocess.run(command, env=self.env, cwd=self.folder, capture_output=True, text=True)
         assert not check or done.returncode == 0, done.stderr
         return done
 
     def shell(self, code):
-        return self.manage("shell", "-v0", "-c", code).stdout
+        return self._in_console("shell", "-v0", "-c", code)
 
     def apply(self, toml):
         if not self.data.exists():
-            self._begin_migrated()
+            self.migrated()
         (self.folder / "catalog.toml").write_text(toml)
-        self.manage("apply", "catalog.toml")
+        self._in_console("apply", "catalog.toml")
 
-    def _begin_migrated(self):
-        """Migrating takes seconds, and the first run has tests of its own."""
+    def _in_console(self, *arguments):
+        if not self._console or self._console.env != self.env:
+            self._console = Console(self._command, self.env, self.folder)
+        return self._console.run(*arguments)
+
+    def migrated(self):
+        """Gives it an empty database. Migrating takes seconds, and the first run has tests of its own."""
         self.data.mkdir(0o700)
         if self.env["DATABASE_URL"]:
             self.env["DATABASE_URL"] = _new_database(template=_migrated(on_sqlite=False))
         else:
             (self.data / "parley.sqlite3").touch(0o600)
             (self.data / "parley.sqlite3").write_bytes(_migrated(on_sqlite=True))
+        return self
 
     def start(self, *options):
         self.launch(*options)
@@ -253,6 +263,7 @@ class Site:
         return self
 
     def kill(self):
+        self._console = None
         if self._process:
             self._process.kill()
             self._process.wait()

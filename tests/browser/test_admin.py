@@ -63,7 +63,7 @@ def test_the_first_run_with_the_built_in_model_answers_about_text_and_an_image(n
 
 
 def test_an_admin_adds_a_backend_tests_it_and_builds_an_agent_that_answers_at_once(new_site, open_chat, model):
-    page = open_chat(new_site.start().person(admin=True), "/").page
+    page = open_chat(new_site.migrated().start().person(admin=True), "/").page
     page.get_by_role("link", name="Add a backend").click()
     page.get_by_label("Name:").fill("lab")
     expect(address := page.get_by_role("textbox", name="Base URL")).to_be_hidden()

@@ -45,7 +45,7 @@ def test_a_conversation_downloads_as_markdown_and_everything_as_a_zip_that_anoth
     chat.page.goto(f"{site.url}/settings/data/")
     with chat.page.expect_download() as everything:
         chat.page.get_by_role("link", name="Export everything").click()
-    new_site.manage("migrate")
+    new_site.migrated()
     new_site.manage("import_chats", name := new_site.person().name, everything.value.path())
     new_site.manage("export_chats", name, "again.zip")
     before, after = (unzipped(path.read_bytes()) for path in (everything.value.path(), new_site.folder / "again.zip"))

@@ -31,8 +31,9 @@ def test_a_first_start_is_private_and_prints_the_link_until_there_is_an_admin(ne
 
 def test_apply_and_dump_need_no_other_command_first_and_no_particular_locale(new_site, model):
     new_site.env["PYTHONIOENCODING"] = "ascii"
-    new_site.data.mkdir()  # So it is given no ready database.
-    new_site.apply(CATALOG.format(url=model.url).replace("Helper", "Hélper 助手").replace("insiders", "équipe"))
+    catalog = CATALOG.format(url=model.url).replace("Helper", "Hélper 助手").replace("insiders", "équipe")
+    (new_site.folder / "catalog.toml").write_text(catalog)
+    new_site.manage("apply", "catalog.toml")
     assert 'name = "Hélper 助手"' in new_site.manage("dump").stdout
 
 
@@ -48,7 +49,7 @@ def test_a_quiet_reply_keeps_its_lease(site, model, connect):
 
 
 def test_a_port_that_is_taken_is_named(site, new_site):
-    failed = new_site.manage("serve", "--port", str(site.port), check=False)
+    failed = new_site.migrated().manage("serve", "--port", str(site.port), check=False)
     assert failed.returncode == 1
     assert "Address already in use" in failed.stderr
     assert "/setup/" not in failed.stdout
@@ -57,7 +58,7 @@ def test_a_port_that_is_taken_is_named(site, new_site):
 def test_behind_a_proxy_the_public_url_is_a_trusted_host_and_origin(tmp_path, connect):
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
-    site = Site(tmp_path, PARLEY_URL="https://chat.example.com/")
+    site = Site(tmp_path, PARLEY_URL="https://chat.example.com/").migrated()
     site.port = port
     try:
         page = site.start().request("GET", "/accounts/login/", headers={"Host": "chat.example.com"})

@@ -70,7 +70,7 @@ def test_an_import_ends_with_its_server_and_is_finished_after_a_restart(new_site
 
 
 def test_an_export_is_made_no_faster_than_it_is_read(new_site):
-    person = new_site.start().person()
+    person = new_site.migrated().start().person()
     new_site.shell(LARGE.format(user=person.id))
     assert len(unzipped(person.request("GET", "/export/").content)) == 62
     with socket.create_connection(("127.0.0.1", new_site.port)) as slow:
