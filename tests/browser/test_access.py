@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from axe_playwright_python.sync_playwright import Axe
+from axe_playwright_python.base import AXE_SCRIPT
 from playwright.sync_api import expect
 
 from tests.browser.chat_page import PHONE
@@ -17,29 +17,39 @@ from tests.site import PASSWORD
 RICH = """<think>Hm</think># Title\n\n#### Deep\n\n- [x] done\n- [ ] open\n\n| | B |\n|---|---|\n| 1 | 2 |\n\n$$x^2$$ [link](https://example.com)
 
 > quote\n\n```python\n# note\ndef f(x: int): return "s" + 1\n```\n\n```mermaid\ngraph TD\nA-->B\n```"""
-THEMES = pytest.mark.parametrize(
-    "options", [{"color_scheme": "light"}, {"color_scheme": "dark"}, PHONE], ids=["light", "dark", "phone"]
-)
+# Preloading serves only axe's rules for media and orientation, and injects styles that our policy forbids.
+# Describing each element that passes, and sending that out of the browser, would take longer than checking it.
+VIOLATIONS = """async (options) => {
+    const fading = () => document.getAnimations().filter((animation) => animation instanceof CSSTransition);
+    for (let left; (left = fading()).length; ) left.forEach((transition) => transition.finish());
+    const { violations } = await axe.run({ preload: false, resultTypes: ["violations"], ...options });
+    return violations.flatMap(({ id, nodes }) => nodes.slice(0, 3).map(({ html }) => [id, html]));
+}"""
+# The dark scheme changes nothing but colours.
+SCHEMES = {"dark": {"runOnly": ["color-contrast", "link-in-text-block"]}, "light": {}}
+SCREENS = pytest.mark.parametrize("options", [{}, PHONE], ids=["desktop", "phone"])
 
 
 @pytest.fixture
 def audit():
     """Runs all of axe's rules, and fails at the end with what it has found on every page."""
-    axe, found = Axe(), {}
+    found = {}
 
     def audit(page):
         page.wait_for_load_state()
         page.mouse.move(0, 0)
-        # Preloading serves only its rules for media and orientation, and injects styles that our policy forbids.
-        for violation in axe.run(page, options={"preload": False}).response["violations"]:
-            for node in violation["nodes"][:3]:
-                found.setdefault((violation["id"], node["html"][:120]), page.url)
+        if not page.evaluate("'axe' in window"):
+            page.evaluate(AXE_SCRIPT)
+        for scheme in SCHEMES if page.viewport_size != PHONE["viewport"] else ["light"]:
+            page.emulate_media(color_scheme=scheme)
+            for rule, html in page.evaluate(VIOLATIONS, SCHEMES[scheme]):
+                found.setdefault((scheme, rule, html[:120]), page.url)
 
     yield audit
     assert found == {}
 
 
-@THEMES
+@SCREENS
 def test_axe_finds_nothing_in_the_chat(shop, open_chat, model, audit, options):
     chat = open_chat(shop.person(admin=True), "/?agent=shopper", **options)
     page = chat.page
@@ -88,7 +98,7 @@ def test_axe_finds_nothing_in_the_chat(shop, open_chat, model, audit, options):
     audit(page)
 
 
-@THEMES
+@SCREENS
 def test_axe_finds_nothing_on_the_other_pages(site, open_chat, visitor, audit, options):
     site.manage("import_chats", (person := site.person()).name, sample("exports/claude.json"))
     person.request("POST", "/settings/prompts/", data={"name": "p", "text": "Prompt"})
@@ -101,12 +111,11 @@ def test_axe_finds_nothing_on_the_other_pages(site, open_chat, visitor, audit, o
     audit(page)
 
 
-@pytest.mark.parametrize("scheme", ["light", "dark"])
-def test_axe_finds_nothing_in_the_first_run_or_in_admin(new_site, shop, open_chat, visitor, audit, scheme):
-    (page := visitor(color_scheme=scheme)).goto(new_site.start().setup_link)
+def test_axe_finds_nothing_in_the_first_run_or_in_admin(new_site, shop, open_chat, visitor, audit):
+    (page := visitor()).goto(new_site.migrated().start().setup_link)
     page.get_by_label("My own backend").check()
     audit(page)
-    page = open_chat(admin := shop.person(admin=True), "/admin/", color_scheme=scheme).page
+    page = open_chat(admin := shop.person(admin=True), "/admin/").page
     audit(page)
     lists = [
         "catalog/agent",
@@ -128,7 +137,7 @@ def test_axe_finds_nothing_in_the_first_run_or_in_admin(new_site, shop, open_cha
         audit(page)
 
 
-@THEMES
+@SCREENS
 def test_axe_finds_nothing_with_teams_documents_and_memories(crew, open_chat, model, audit, options):
     chat = open_chat(admin := crew.person(admin=True), "/?agent=duel", **options)
     model.will("It says so [1].")
@@ -147,7 +156,7 @@ def test_axe_finds_nothing_with_teams_documents_and_memories(crew, open_chat, mo
         audit(chat.page)
 
 
-@pytest.mark.parametrize("options", [{"color_scheme": "dark"}, PHONE], ids=["dark", "phone"])
+@SCREENS
 def test_axe_finds_nothing_in_usage_keys_and_the_ways_in(crew, open_chat, audit, options):
     chat = open_chat(admin := crew.person(admin=True), "/?agent=rationed", **options)
     chat.ask("Hi")
