@@ -1,3 +1,6 @@
+import gc
+import os
+
 import pytest
 from hypothesis import settings
 
@@ -13,6 +16,15 @@ from tests.site import CATALOG, CREW, OFFICE, SHOP, Site
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    return os.process_cpu_count() + 1  # One of them is usually waiting for a lease, a poll or a paced reply.
+
+
+def pytest_collection_finish():
+    gc.freeze()  # Every SDK is loaded by now, and each full collection would go through them all again.
 
 
 @pytest.fixture(scope="session")

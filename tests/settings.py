@@ -1,7 +1,10 @@
 """The product's settings, on a data folder that is thrown away."""
 
+import gc
 import os
 import tempfile
+
+gc.set_threshold(10_000)  # As `manage.py` does. These settings are the first of ours that pytest loads.
 
 _data = tempfile.TemporaryDirectory(prefix="parley-tests-")
 os.environ["PARLEY_DATA_DIR"] = _data.name
