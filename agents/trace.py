@@ -4,7 +4,6 @@ import asyncio
 import re
 import time
 from dataclasses import dataclass, field
-from functools import partial
 from typing import Literal
 
 from agents.parts import Part, Update
@@ -71,6 +70,5 @@ class Step:
 
 def name_of(layer: object) -> str:
     """A component's registered name, or else that of its function or class."""
-    layer = layer.func if isinstance(layer, partial) else layer
     name = getattr(layer, "use", "") or getattr(layer, "__name__", type(layer).__name__)
     return name.strip("_")

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from contextlib import aclosing
+from dataclasses import dataclass
 from datetime import tzinfo
 from functools import partial
 from uuid import uuid4
@@ -9,7 +10,7 @@ from uuid import uuid4
 from django.contrib.auth.models import User
 
 from agents import Handler, Request, Stream, Usage
-from agents.pipeline import chain
+from agents.pipeline import Middleware, chain
 from chatapp.catalog.models import Quota
 from chatapp.usage import holding, ledger, queue, quotas
 from chatapp.usage.gauge import Gauge
@@ -18,6 +19,16 @@ from chatapp.usage.models import Call
 from chatapp.usage.rules import Rules
 
 _MESSAGE = ""
+
+
+@dataclass
+class _Layer:
+    use: str
+    """Its name in Details."""
+    middleware: Middleware
+
+    def __call__(self, request: Request, call_next: Handler) -> Stream:
+        return self.middleware(request, call_next)
 
 
 class Meter:
@@ -47,11 +58,11 @@ class Meter:
         # A reply is moderated while its own call is open, so its moderation must not wait for that one to end.
         if request.purpose != "moderation":
             if backend in self._rules.queued:  # First, or the calls that only wait would hold up a shared quota.
-                layers.append(partial(queue.wait_turn, backend, self._user_id))
+                layers.append(_Layer("queue", partial(queue.wait_turn, backend, self._user_id)))
             if covering := self._quotas_for(request.agent):
                 prices = self._rules.prices
                 claim = Claim(self._run, self._user_id, self._zone, covering, prices, backend, request.model)
-                layers.append(partial(holding.hold, claim, gauge, self._has_counted))
+                layers.append(_Layer("quota", partial(holding.hold, claim, gauge, self._has_counted)))
         count = partial(self._count, backend, claim, gauge, call_next)
         return chain(layers, count, request) if layers else count(request)
 
