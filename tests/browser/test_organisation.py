@@ -56,7 +56,7 @@ def test_an_admin_sets_up_single_sign_on_and_someone_comes_in_by_it(
         "Client ID": client["client_id"],
         "Client secret": client["client_secret"],
     }
-    for label, value in {**filled, "Admit": "insiders", "Label": "Corp"}.items():
+    for label, value in {**filled, "Admit": "insiders", "Groups": "insiders", "Label": "Corp"}.items():
         admin.get_by_label(f"{label}:", exact=True).fill(value)
     press(admin, "Test")
     expect(admin.locator("output")).to_contain_text(f"It answers as {identity_provider.url}")

@@ -115,7 +115,7 @@ ADMIN = {
     "admin/autocomplete/": admins(),
     "admin/jsi18n/": staff(),
     "admin/r/<path:content_type_id>/<path:object_id>/": staff(404),
-    "admin/^(?P<app_label>accounts|audit|catalog|conversations|knowledge|auth)/$": ("GET", (LOGIN, 403, 404, 200, 404)),
+    "admin/^(?P<app_label>catalog|accounts|audit|conversations|knowledge|auth)/$": ("GET", (LOGIN, 403, 404, 200, 404)),
     "admin/(?P<url>.*)$": staff(404),
     "admin/auth/user/<id>/password/": admins(),
     "admin/catalog/agent/offers/": admins(404, 404, "POST"),
