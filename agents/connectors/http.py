@@ -4,8 +4,8 @@ It is the `openai` SDK's client, for every API. That takes a second to import, a
 """
 
 import asyncio
-from collections.abc import AsyncIterator, Mapping
-from contextlib import aclosing, asynccontextmanager
+from collections.abc import AsyncGenerator, AsyncIterator, Mapping
+from contextlib import aclosing, asynccontextmanager, suppress
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -16,6 +16,7 @@ from agents.extras import import_aside
 from agents.resources import kept
 
 if TYPE_CHECKING:
+    from httpx2 import Response
     from openai import AsyncOpenAI
 
 CONNECT_TIMEOUT = 10
@@ -68,11 +69,27 @@ async def call(
         else:
             # With this `cast_to` the SDK returns the open response, whatever its overloads say.
             response = await client.post(path, cast_to=httpx2.Response, content=body, options=options, stream=True)  # type: ignore[type-var]
-        async with aclosing(response), aclosing(response.aiter_bytes()) as chunks:
+        async with aclosing(response), aclosing(_body(response)) as chunks:
             with pace.counted(response):
                 yield chunks
     except (openai.APIError, httpx2.RequestError, aiohttp.ClientError, UnicodeError) as error:
         raise fault_of(error) from None
+
+
+async def _body(response: Response) -> AsyncGenerator[bytes]:
+    """Once a connection is lost, aiohttp raises that in place of what it has received and nobody has read yet."""
+    import httpx2
+
+    try:
+        async with aclosing(response.aiter_bytes()) as chunks:
+            async for chunk in chunks:
+                yield chunk
+    except httpx2.TransportError:
+        if "Content-Encoding" not in response.headers:
+            with suppress(AttributeError):  # Neither library offers a public way to it.
+                content = response.stream._stream._aiohttp_response.content  # type: ignore[union-attr]
+                yield b"".join(content._buffer)[content._buffer_offset :]
+        raise
 
 
 def unshared(proxy: str) -> dict[str, Any]:

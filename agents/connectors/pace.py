@@ -1,4 +1,4 @@
-"""Reading many streams at once. A token that is read alone costs ten times as much as one that is read with others."""
+"""Reading many streams at once. Each read wakes the whole pipeline, whether it brings one token or ten."""
 
 import asyncio
 import math

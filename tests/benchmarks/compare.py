@@ -10,7 +10,7 @@ from pathlib import Path
 from chart import chart
 
 HERE = Path(__file__).resolve().parent
-QUICK = ["startup", "short", "long", "history"]
+QUICK = ["startup", "short", "long", "short", "history", "short"]  # `short` is the briefest, and so the noisiest.
 # The crowds come last, since a peer may not recover from them.
 SLOW = {
     "Parley": ["page", "drop", "kill", "users200", "markdown", "equipped", "capacity"],

@@ -1,9 +1,11 @@
 import asyncio
 from contextlib import aclosing
 
-from agents import Text
+import pytest
+
+from agents import BackendError, Cause, Text
 from agents.connectors import pace
-from tests.model_service import Gate, words
+from tests.model_service import DROP, Gate, words
 
 
 async def pieces(agent):
@@ -29,3 +31,19 @@ async def test_a_stream_that_is_stopped_no_longer_slows_the_others(model, new_ag
         await anext(stream)
         during = len(pace._open)
     assert len(pace._open) == during - 1
+
+
+async def test_words_that_arrive_while_nobody_reads_outlast_a_lost_connection(model, new_agent):
+    model.will("w0 ", gate := Gate(), *words(1, 5), DROP)
+    said = []
+
+    async def read():
+        async for update in new_agent().stream("Go"):
+            said.append(update.text)
+            if not gate.is_set():
+                gate.set()
+                await asyncio.sleep(0.5)
+
+    with pytest.raises(BackendError) as failure:
+        await read()
+    assert ("".join(said), failure.value.cause) == ("".join(words(0, 5)), Cause.DROPPED)
