@@ -6,7 +6,7 @@ from msgspec.structs import replace
 import agents
 from agents import Agent, Team
 from agents.circumstances import Context
-from chatapp.conversations import hearing
+from chatapp.conversations import fresh, hearing
 from chatapp.conversations.images import Attachments
 from chatapp.conversations.remote import StoredGrants, StoredLinks
 from chatapp.knowledge.attached import Documents
@@ -36,7 +36,8 @@ def personal_context(user: User, person: agents.User, meter: Meter) -> Context:
 
 def context_for(opening: Opening, reader: str) -> Context:
     context = personal_context(opening.user, opening.person, opening.meter)
-    context["history"] = hearing.history(opening.question, reader) if opening.question.parent_id else None
+    if before := opening.question.parent_id:
+        context["history"] = fresh.take(before, reader) or hearing.history(opening.question, reader)
     context["links"] = StoredLinks(opening.conversation.pk)
     if opening.conversation.is_temporary:
         context["memories"] = None

@@ -52,7 +52,7 @@ class Opening:
     turns: list[Turn]
     """What the page has yet to see."""
     event: Began
-    """It lacks the HTML of `turns` where that may take long, as a diagram does, for others are waiting to write."""
+    """It lacks the HTML of `turns`, which is made while the model is being asked."""
 
 
 def html_of(turns: list[Turn], user: User) -> str:
@@ -164,8 +164,7 @@ def _begin(
         values["place"] = conversation.place = Place.LISTED
     statements.update(Conversation, conversation.pk, **values)
 
-    has_markdown = any(turn.message.role == "assistant" and turn.message.parts for turn in (*shown, *shown[-1].columns))
-    event = Began(seq, shown[0].parent_id, "" if has_markdown else html_of(shown, user), sidebar.row(conversation))
+    event = Began(seq, shown[0].parent_id, "", sidebar.row(conversation))
     heard = [hearing.heard(turn.message, replies[0].message.name) for turn in said]
     person = _person(user, time_zone, cast)
     return Opening(

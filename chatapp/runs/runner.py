@@ -3,10 +3,12 @@
 import asyncio
 import logging
 from functools import partial
+from typing import cast
 
-from agents import Stream, Team
+from agents import History, Stream, Team
 from agents.circumstances import Context
 from chatapp import database
+from chatapp.conversations import fresh
 from chatapp.conversations.models import Status, Turn
 from chatapp.runs import casting, groups
 from chatapp.runs.draft import Draft
@@ -17,7 +19,7 @@ from chatapp.runs.models import Entry
 from chatapp.runs.opening import Opening, html_of
 from chatapp.runs.protocol import Frame, Listed, Stale
 
-SHORT_TEXT = 4000  # Its search terms take less time than a thread hop.
+SHORT_TEXT = 4000  # Its search terms, or its HTML, take less time than a thread hop.
 
 logger = logging.getLogger(__name__)
 live: dict[int, Runner] = {}
@@ -30,6 +32,7 @@ class Runner:
     def __init__(self, opening: Opening) -> None:
         self._opening, self._seq, self._said = opening, opening.event.seq, list(opening.said)
         self._due, self._is_stopped = asyncio.Event(), False
+        self._history = History(opening.question.depth)
         self._drafts = [self._draft(reply) for reply in opening.replies]
         self._delivering = asyncio.create_task(self._deliver())
         live[opening.run.pk] = self
@@ -53,13 +56,15 @@ class Runner:
     def _stream(self, context: Context) -> Stream:
         agent = equipped(self._opening)
         context.update(context_for(self._opening, context["reply"].name))
+        self._history = cast("History", context.get("history") or self._history)
         return (agent.speak if isinstance(agent, Team) else agent.stream)(*self._said, **context)
 
     async def _deliver(self) -> None:
         opening = self._opening
         try:
             event, conversation_id = opening.event, opening.conversation.pk
-            event.html = event.html or await asyncio.to_thread(html_of, opening.turns, opening.user)
+            render = partial(html_of, opening.turns, opening.user)
+            event.html = render() if _are_quick(opening.turns) else await asyncio.to_thread(render)
             await groups.publish(opening.user.pk, conversation_id, event)
             await groups.tell(opening.user.pk, Listed(conversation_id, event.row), conversation_id)
             while self._drafts and await self._due.wait():
@@ -98,6 +103,7 @@ class Runner:
         end = partial(self._opening.run.end, ending, goes_on=bool(following or self._drafts))
         if not await database.persistently(partial(database.write, end)):
             return False
+        self._keep_fresh(reply)
         event = await draft.ended(self._seq)
         if following:
             event.then = html_of([following], self._opening.user)
@@ -107,6 +113,12 @@ class Runner:
                 self.stop()
         await self._publish(Stale() if column else event)
         return True
+
+    def _keep_fresh(self, reply: Turn) -> None:
+        """Importing a conversation again may lengthen its turns, and a team's members each hear it differently."""
+        is_plain = not (reply.conversation.origin or isinstance(self._opening.agent, Team))
+        if is_plain and reply.is_settled and len(self._history.loaded) == self._history.length:
+            fresh.keep((*self._history.loaded, *self._said), reply.message)
 
     def _better_column(self) -> Turn | None:
         """Once all have ended, the conversation is not to go on from a first that has no answer, if another has."""
@@ -125,6 +137,12 @@ class Runner:
 
     async def _publish(self, event: Frame) -> None:
         await groups.publish(self._opening.user.pk, self._opening.conversation.pk, event)
+
+
+def _are_quick(turns: list[Turn]) -> bool:
+    """Whether they are only a short question and empty replies. Markdown may hold a diagram."""
+    messages = [turn.message for turn in (*turns, *turns[-1].columns)]
+    return all(len(m.text) < SHORT_TEXT if m.role == "user" else not m.parts for m in messages)
 
 
 def stop(run_id: int) -> None:

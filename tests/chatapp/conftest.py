@@ -5,6 +5,7 @@ import pytest
 from django.core.cache import cache
 
 from chatapp.catalog import document
+from chatapp.conversations import fresh
 from chatapp.runs.journal import journal
 from chatapp.runs.opening import open_run
 from chatapp.runs.protocol import Send
@@ -18,8 +19,9 @@ def _forget_rate_limits():
 
 @pytest.fixture(autouse=True)
 def _own_journal():
-    """A test's event loop may end with a tick still due."""
+    """A test's event loop may end with timers still due."""
     journal.__init__()
+    fresh._kept.clear()
 
 
 @pytest.fixture

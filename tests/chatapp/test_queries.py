@@ -84,11 +84,10 @@ def test_so_does_a_call_of_the_api(transactional_db, model, queries, at_most):
 def test_and_a_turn_however_long_its_conversation_is(transactional_db, send, model, queries, earlier):
     conversation = uuid4()
     for _ in range(earlier + 1):
-        model.will("Hello")
         queries.clear()
         opening = send(conversation=conversation)
         accepting = len(queries)
         answer(opening)
     # How often the journal is written depends on the time. The last two queries are `answer`'s own.
     answering = [sql for sql in queries[accepting:-2] if not sql.startswith("INSERT INTO runs_entry")]
-    assert (accepting, len(answering)) == (7, 9)
+    assert (accepting, len(answering)) == (7, 8)
