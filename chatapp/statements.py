@@ -27,7 +27,7 @@ def prepared[*Args, Row](select: Callable[[*Args], QuerySet[Any, Row]]) -> Calla
             compiler = queryset.query.get_compiler(connection=database, using=DEFAULT_DB_ALIAS)
             sql, parameters = compiler.as_sql()
             converters = compiler.get_converters([column[0] for column in compiler.select])
-            compiler.get_converters = lambda columns: converters  # type: ignore[method-assign, assignment]
+            compiler.get_converters = lambda columns: converters
             templates.append((queryset, compiler, sql, parameters))
         template, compiled, sql, parameters = templates[0]
         bound = [p.bound(values, database) if isinstance(p, _Slot) else p for p in parameters]
