@@ -291,9 +291,14 @@ def test_parallel_requests_do_not_beat_a_quota_which_the_chat_shares(ask, person
     with ThreadPoolExecutor(12) as threads:
         assert (list(threads.map(attempt, range(12))).count("Done"), len(model.calls)) == (3, 3)
     assert {(refusal.code, "It resets at" in refusal.message) for refusal in refusals} == {("insufficient_quota", True)}
-    with pytest.raises(openai.RateLimitError) as raised:
-        ask("rationed")
-    assert 0 < int(raised.value.response.headers["Retry-After"]) <= 31 * 24 * 3600
+
+    def retry_after():
+        """There is none until the last call is in the ledger, which its answer does not wait for."""
+        with pytest.raises(openai.RateLimitError) as raised:
+            ask("rationed")
+        return raised.value.response.headers.get("Retry-After")
+
+    assert 0 < int(eventually(retry_after)) <= 31 * 24 * 3600
     assert ("Retry-After" in refusals[0].response.headers, "still being written" in refusals[0].message) == (
         False,
         True,
