@@ -5,10 +5,13 @@ They send no signals and cascade to nothing. Whatever does not run that often us
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import wraps
+from itertools import batched
 from typing import Any, cast
 
 from django.db import DEFAULT_DB_ALIAS, connections
 from django.db.models import Expression, Field, Model, QuerySet, Value
+
+ROWS_PER_STATEMENT = 500  # A statement can have only so many parameters.
 
 
 def prepared[*Args, Row](select: Callable[[*Args], QuerySet[Any, Row]]) -> Callable[[*Args], list[Row]]:
@@ -41,18 +44,19 @@ def prepared[*Args, Row](select: Callable[[*Args], QuerySet[Any, Row]]) -> Calla
 
 
 def insert(*rows: Model) -> None:
-    """`bulk_create`, as one statement. A row that comes alone is given its automatic id."""
+    """`bulk_create`, but in no transaction of its own. A row that comes alone is given its automatic id."""
     options, database = rows[0]._meta, connections[DEFAULT_DB_ALIAS]
     fields = [field for field in options.concrete_fields if field is not options.auto_field]
-    placeholders = ", ".join([f"({', '.join(['%s'] * len(fields))})"] * len(rows))
-    sql = f"INSERT INTO {options.db_table} ({', '.join(_columns(fields))}) VALUES {placeholders}"
-    values = [field.get_db_prep_save(getattr(row, field.attname), database) for row in rows for field in fields]
-    with database.cursor() as cursor:
-        if options.auto_field and len(rows) == 1:
-            cursor.execute(f"{sql} RETURNING {options.pk.column}", values)
-            ((rows[0].pk,),) = cursor.fetchall()
-        else:
-            cursor.execute(sql, values)
+    for some in batched(rows, ROWS_PER_STATEMENT, strict=False):
+        placeholders = ", ".join([f"({', '.join(['%s'] * len(fields))})"] * len(some))
+        sql = f"INSERT INTO {options.db_table} ({', '.join(_columns(fields))}) VALUES {placeholders}"
+        values = [field.get_db_prep_save(getattr(row, field.attname), database) for row in some for field in fields]
+        with database.cursor() as cursor:
+            if options.auto_field and len(rows) == 1:
+                cursor.execute(f"{sql} RETURNING {options.pk.column}", values)
+                ((rows[0].pk,),) = cursor.fetchall()
+            else:
+                cursor.execute(sql, values)
     for row in rows:
         row._state.adding, row._state.db = False, DEFAULT_DB_ALIAS
 

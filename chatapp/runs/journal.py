@@ -8,7 +8,6 @@ from chatapp import database, statements
 from chatapp.runs.models import Entry
 
 INTERVAL = 0.05
-MAX_BATCH = 1000  # A statement can have only so many parameters.
 
 
 class Journal:
@@ -37,7 +36,7 @@ class Journal:
 
     async def _commit(self) -> None:
         while self._queue:
-            batch, self._queue = self._queue[:MAX_BATCH], self._queue[MAX_BATCH:]
+            batch, self._queue = self._queue, []
             try:
                 results = await database.write(store, [entry for entry, _ in batch])
             except Exception as error:

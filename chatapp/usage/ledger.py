@@ -3,7 +3,6 @@
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import batched
 from typing import Any
 
 from django.contrib.auth.models import User
@@ -61,8 +60,7 @@ def catch_up() -> None:
 def post(postings: Sequence[Posting]) -> None:
     quotas.lock(quota.pk for posting in postings if posting.claim for quota in posting.claim.quotas)
     calls = [_completed(posting) for posting in postings]
-    for some in batched(calls, 500, strict=False):
-        statements.insert(*some)
+    statements.insert(*calls)
     with connection.cursor() as cursor:
         rows: list[tuple[Any, ...]] = []
         for call in calls:

@@ -67,3 +67,9 @@ def test_rows_are_inserted_updated_and_deleted_as_by_the_orm(people):
     assert statements.delete(Folder, owner=bob.pk, name="Home") == 1
     assert statements.delete(Folder, owner=bob.pk, name="Home") == 0
     assert Folder.objects.count() == 2
+
+
+def test_more_rows_than_a_statement_takes_are_all_inserted(people):
+    names = [str(number) for number in range(2 * statements.ROWS_PER_STATEMENT + 1)]
+    statements.insert(*(Folder(owner=people[0], name=name) for name in names))
+    assert list(Folder.objects.order_by("pk").values_list("name", flat=True)) == names
